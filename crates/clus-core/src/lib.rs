@@ -1,0 +1,41 @@
+//! The vocabulary that every clus crate shares: inputs, labels, errors, progress and the traits.
+//!
+//! ```
+//! use clus_core::Points;
+//!
+//! let points = Points::from_rows(&[0.0, 1.0, 2.0, 3.0], 2)?;
+//! assert_eq!(points.row(1), [2.0, 3.0]);
+//! assert!(Points::from_rows(&[0.0, f64::NAN], 2).is_err());
+//! # Ok::<(), clus_core::Error>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod control;
+mod dissimilarity;
+mod error;
+mod geometry;
+mod labels;
+mod moments;
+mod points;
+mod random;
+mod real;
+mod traits;
+#[cfg(feature = "serde")]
+mod version;
+#[cfg(any(feature = "ndarray", feature = "nalgebra"))]
+mod views;
+mod weighted;
+
+pub use control::{Control, Progress, Stage};
+pub use dissimilarity::{Dissimilarity, Laws, Queries, Subset};
+pub use error::{Error, Result};
+pub use geometry::{Curve, Geometry, Norm};
+pub use labels::{Labels, NOISE};
+pub use moments::Moments;
+pub use points::{AnyPoints, MAX_ROWS, Points};
+pub use random::{Generator, generator};
+pub use real::Real;
+pub use traits::{Fit, Predict};
+#[cfg(feature = "serde")]
+pub use version::FormatVersion;
+pub use weighted::Weighted;

@@ -1,0 +1,60 @@
+//! Large buffers: refused when they cannot fit, and on huge pages where the system offers them.
+
+use bytemuck::Zeroable;
+use clus_core::{Error, Result};
+
+/// The default size, in bytes, up to which a matrix is kept only to make a job faster.
+pub const DEFAULT_BUDGET: usize = 2_000_000_000;
+
+/// Asking the system how much is free costs more than a request below this size risks.
+const SMALL_REQUEST: u128 = 1 << 27;
+
+/// Fails if `bytes` more do not fit in memory. `what` names the result, and `remedy` a way to do without it.
+pub fn check_available(bytes: u128, what: impl FnOnce() -> String, remedy: &'static str) -> Result<()> {
+    if bytes > SMALL_REQUEST && bytes > available() {
+        Err(Error::Memory { what: what(), bytes, remedy })
+    } else {
+        Ok(())
+    }
+}
+
+/// Zeros for a result that can be far larger than the input. The arguments are those of [`check_available`].
+pub fn try_zeros<T: Zeroable>(len: u128, what: impl Fn() -> String, remedy: &'static str) -> Result<Vec<T>> {
+    let bytes = len.saturating_mul(size_of::<T>() as u128);
+    check_available(bytes, &what, remedy)?;
+    let buffer = usize::try_from(len).ok().and_then(|len| bytemuck::allocation::try_zeroed_vec(len).ok());
+    buffer.map(on_huge_pages).ok_or_else(|| Error::Memory { what: what(), bytes, remedy })
+}
+
+/// Zeros for working memory of about the size of the input.
+pub fn zeros<T: Zeroable>(len: usize) -> Vec<T> {
+    on_huge_pages(bytemuck::allocation::zeroed_vec(len))
+}
+
+fn available() -> u128 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    // A container's own "free" figure counts the file cache as used, so subtract only what is resident.
+    let container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    if sysinfo::IS_SUPPORTED_SYSTEM { system.available_memory().min(container).into() } else { u128::MAX }
+}
+
+/// Faulting in small pages can cost more than computing what goes on them.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn on_huge_pages<T>(mut buffer: Vec<T>) -> Vec<T> {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = buffer.as_mut_ptr().cast::<u8>();
+    let skipped = start.align_offset(HUGE_PAGE);
+    let bytes = size_of_val(buffer.as_slice()).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if bytes > 0 {
+        // SAFETY: the range lies inside the buffer, and this advice changes no contents. A refusal is harmless.
+        unsafe { libc::madvise(start.add(skipped).cast(), bytes, libc::MADV_HUGEPAGE) };
+    }
+    buffer
+}
+
+#[cfg(not(target_os = "linux"))]
+fn on_huge_pages<T>(buffer: Vec<T>) -> Vec<T> {
+    buffer
+}

@@ -1,0 +1,5 @@
+//! The kernels that the other clus crates build on. Programs that only use clus need nothing here.
+
+pub mod memory;
+pub mod simd;
+pub mod squared;

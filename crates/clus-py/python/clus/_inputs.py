@@ -1,0 +1,73 @@
+"""Turns what users pass into what the native module takes."""
+
+import os
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import validate_data
+
+Floats = NDArray[np.floating[Any]]
+RandomState = int | np.random.RandomState | np.random.Generator | None
+
+FLOAT_TYPES = [np.float64, np.float32]
+LARGEST_COUNT = 2**63 - 1
+
+
+def checked_points(estimator: BaseEstimator, X: ArrayLike, *, reset: bool, **options: Any) -> Floats:
+    """X as C-ordered floats. Rust checks that they are finite, which it does faster."""
+    options = {"dtype": FLOAT_TYPES, "order": "C", "ensure_all_finite": False} | options
+    return np.require(validate_data(estimator, X, reset=reset, **options), requirements="A")
+
+
+def checked_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64] | None:
+    """One weight per row; a single number stands for all rows."""
+    if sample_weight is None:
+        return None
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(rows, sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {rows} rows")
+    return np.require(weights, requirements="A")
+
+
+def checked_count(name: str, value: object, least: int = 1) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) <= LARGEST_COUNT:
+        raise ValueError(f"{name} must be an integer of at least {least}, but is {value!r}")
+    return int(value)
+
+
+def checked_number(name: str, value: object) -> float:
+    """Rust checks the range."""
+    if not isinstance(value, int | float | np.integer | np.floating):
+        raise ValueError(f"{name} must be a number, but is {value!r}")
+    return float(value)
+
+
+def checked_choice(name: str, value: object, *choices: str) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, but is {value!r}")
+    return value
+
+
+def seed_from(random_state: RandomState) -> int:
+    """An integer is the seed itself, as in Rust and the CLI; a generator is drawn from."""
+    if isinstance(random_state, Integral):
+        return checked_count("random_state", random_state, least=0)
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(LARGEST_COUNT))
+    return int(check_random_state(random_state).randint(LARGEST_COUNT, dtype=np.int64))
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None and -1 give 0, which means all cores or RAYON_NUM_THREADS; -2 is all cores but one."""
+    if n_jobs is None or n_jobs == -1:
+        return 0
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or an integer other than 0, but is {n_jobs!r}")
+    cores = os.cpu_count() or 1
+    return min(int(n_jobs), cores) if n_jobs > 0 else max(1, cores + 1 + int(n_jobs))

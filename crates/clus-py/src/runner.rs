@@ -1,0 +1,63 @@
+//! Runs a job on the package's own threads, without the GIL, while the calling thread watches for Ctrl-C.
+
+use std::sync::Mutex;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use clus::{Control, Error};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Runs `job` on `threads` threads; 0 leaves the number to `RAYON_NUM_THREADS` or the machine.
+pub fn run<T: Send>(
+    py: Python<'_>,
+    threads: usize,
+    job: impl FnOnce(&Control) -> clus::Result<T> + Send,
+) -> PyResult<T> {
+    let (mut job, mut outcome) = (Some(job), None);
+    supervise(py, threads, &mut |control| outcome = job.take().map(|job| job(control)))?;
+    outcome.expect("the job ran").map_err(exception)
+}
+
+/// The Python exception for an error of clus.
+pub fn exception(error: Error) -> PyErr {
+    match error {
+        Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
+        _ => PyValueError::new_err(error.to_string()),
+    }
+}
+
+fn supervise(py: Python<'_>, threads: usize, job: &mut (dyn FnMut(&Control) + Send)) -> PyResult<()> {
+    let (pool, control) = (pool(threads)?, &Control::new());
+    py.detach(|| {
+        pool.in_place_scope(|scope| {
+            let (running, ended) = channel::<()>();
+            scope.spawn(move |_| {
+                job(control);
+                drop(running);
+            });
+            while ended.recv_timeout(SIGNAL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                Python::attach(|py| py.check_signals()).inspect_err(|_| control.cancel())?;
+            }
+            Ok(())
+        })
+    })
+}
+
+/// Pools are keyed by process too, because a forked child inherits a pool but none of its threads.
+fn pool(threads: usize) -> PyResult<&'static ThreadPool> {
+    // Locked only with the GIL held, so never across a fork.
+    static POOLS: Mutex<Vec<((u32, usize), &ThreadPool)>> = Mutex::new(Vec::new());
+    let key = (std::process::id(), threads);
+    let mut pools = POOLS.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    if let Some((_, pool)) = pools.iter().find(|(known, _)| *known == key) {
+        return Ok(pool);
+    }
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    let pool = Box::leak(Box::new(pool.map_err(|error| PyRuntimeError::new_err(error.to_string()))?));
+    pools.push((key, pool));
+    Ok(pool)
+}

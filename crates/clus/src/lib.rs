@@ -1,0 +1,6 @@
+//! Fast, exact cluster analysis. This crate only re-exports the others, each behind the feature of its name.
+#![forbid(unsafe_code)]
+
+pub use clus_core::*;
+#[cfg(feature = "metric")]
+pub use clus_metric as metric;
