@@ -2,5 +2,9 @@
 #![forbid(unsafe_code)]
 
 pub use clus_core::*;
+#[cfg(feature = "index")]
+pub use clus_index as index;
 #[cfg(feature = "metric")]
 pub use clus_metric as metric;
+#[cfg(feature = "partition")]
+pub use clus_partition as partition;

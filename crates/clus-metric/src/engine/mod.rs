@@ -2,4 +2,5 @@
 
 pub mod memory;
 pub mod simd;
+pub mod sketch;
 pub mod squared;

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use clus_core::Real;
 pub use fearless_simd::{self as vectors, Level, prelude::*};
-use fearless_simd::{SimdFloatElement, f32x8, f64x4};
+use fearless_simd::{f32x8, f64x4};
 
 /// A coordinate type that vectors can hold.
 pub trait Lane: Real + SimdFloatElement {

@@ -1,0 +1,4 @@
+//! Exact neighbour search, for any metric.
+#![forbid(unsafe_code)]
+
+pub mod engine;

@@ -1,0 +1,78 @@
+//! The first step of a sketch: rows onto an integer grid, inside a ball.
+
+use clus_core::{Points, Real};
+
+use crate::engine::simd::{Lane, Simd};
+use crate::engine::squared::squared_distance;
+
+/// Rows stay within this length, so squared distances, at most (2 × 23,000)², fit in an `i32`.
+const RADIUS: f64 = 23_000.0;
+const SAMPLE_ROWS: usize = 255;
+
+#[derive(Debug, Clone)]
+pub(super) struct Grid {
+    origin: Vec<f64>,
+    scale: f64,
+    radius: f32,
+}
+
+/// Up to `count` distinct rows, spread by the golden ratio so that no period in the data matches theirs.
+pub(super) fn sample_rows(rows: usize, count: usize) -> impl Iterator<Item = usize> {
+    let count = count.min(rows);
+    let stride = rows / count;
+    (0..count).map(move |at| at * rows / count + ((at as f64 * 0.618_033_988_75).fract() * stride as f64) as usize)
+}
+
+impl Grid {
+    /// Centres on the sample's median, and spans the sample except for far outliers, which the ball pulls in.
+    pub(super) fn fit<F: Real>(points: &Points<'_, F>) -> Self {
+        let sample: Vec<&[F]> = sample_rows(points.len(), SAMPLE_ROWS).map(|row| points.row(row)).collect();
+        let median = |axis: usize| {
+            let mut column: Vec<f64> =
+                sample.iter().step_by(1 + sample.len() / 32).map(|row| row[axis].to_f64()).collect();
+            let middle = column.len() / 2;
+            *column.select_nth_unstable_by(middle, f64::total_cmp).1
+        };
+        let origin: Vec<f64> = (0..points.dims()).map(median).collect();
+        let length = |row: &&[F]| row.iter().zip(&origin).map(|(x, o)| (x.to_f64() - o).powi(2)).sum::<f64>().sqrt();
+        let mut lengths: Vec<f64> = sample.iter().map(length).filter(|&length| length > 0.0).collect();
+        lengths.sort_by(f64::total_cmp);
+        let span = match lengths.last() {
+            Some(longest) => (1.5 * longest).min(16.0 * lengths[lengths.len() * 9 / 10]),
+            None => 2.0 * points.magnitude() * (points.dims() as f64).sqrt(),
+        };
+        let radius = (RADIUS - (points.dims() as f64).sqrt()).max(0.0);
+        let scale = (radius / span).min(1e150);
+        Self { origin, scale, radius: radius as f32 }
+    }
+
+    #[inline(always)]
+    pub(super) fn scale(&self) -> f64 {
+        self.scale
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.origin.len().div_ceil(2)
+    }
+
+    /// Writes [`width`](Self::width) coordinate pairs for each row.
+    #[inline(always)]
+    pub(super) fn round<S: Simd, F: Lane>(&self, simd: S, rows: &[F], pairs: &mut [i32]) {
+        // Adding this leaves the nearest integer in the low bits.
+        const ROUNDER: f32 = 12_582_912.0;
+        let dims = self.origin.len();
+        let (mut centred, zeros) = (vec![0f32; dims], vec![0f32; dims]);
+        let coordinates: &mut [i16] = bytemuck::cast_slice_mut(pairs);
+        for (row, out) in rows.chunks_exact(dims).zip(coordinates.chunks_exact_mut(2 * self.width())) {
+            for ((centred, value), origin) in centred.iter_mut().zip(row).zip(&self.origin) {
+                *centred = (((value.to_f64() - origin) * self.scale) as f32).clamp(-self.radius, self.radius);
+            }
+            let squared_length = squared_distance(simd, &centred, &zeros) as f32;
+            let inside = squared_length <= self.radius * self.radius;
+            let shrink = if inside { 1.0 } else { self.radius / squared_length.sqrt() };
+            for (out, centred) in out.iter_mut().zip(&centred) {
+                *out = (centred * shrink + ROUNDER).to_bits() as i16;
+            }
+        }
+    }
+}

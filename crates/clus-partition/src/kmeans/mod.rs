@@ -1,0 +1,194 @@
+//! k-means: Lloyd's algorithm, from greedy k-means++ or another start.
+
+mod lloyd;
+mod means;
+mod model;
+mod seeding;
+mod shards;
+mod tally;
+
+use clus_core::{AnyPoints, Control, Error, Fit, Labels, Points, Real, Result, Weighted, generator, with_points};
+use clus_metric::engine::simd::Lane;
+use clus_metric::engine::squared::safe_scale;
+use rayon::prelude::*;
+
+use self::lloyd::{Lloyd, Run, mean_variance};
+pub use self::model::KMeansModel;
+use self::shards::Method;
+use crate::nearest::Sketched;
+
+/// Inputs with up to this many values are too small to share out, so their restarts run side by side instead.
+const SMALL_INPUT: usize = 1 << 20;
+
+/// Where the centres begin.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Start {
+    /// Greedy k-means++: rows drawn far from the centres so far, keeping the best of 2 + ln k draws each time.
+    #[default]
+    PlusPlus,
+    /// Distinct rows, drawn in proportion to their weights.
+    Random,
+    /// These centres, one per cluster. There is then only one run.
+    Given(Points<'static, f64>),
+}
+
+/// The parameters of k-means. It fits [`Points`], or [`Weighted`] points.
+#[derive(Debug, Clone, PartialEq)]
+#[must_use]
+pub struct KMeans {
+    clusters: usize,
+    start: Start,
+    restarts: usize,
+    max_iter: usize,
+    tolerance: f64,
+    seed: u64,
+}
+
+/// The result of a k-means fit.
+#[derive(Debug, Clone, PartialEq)]
+pub struct KMeansFit<F: Real> {
+    /// The centres, which label new rows and can be saved.
+    pub model: KMeansModel<F>,
+    /// The nearest centre of each row; the lowest-numbered one on a tie.
+    pub labels: Labels,
+    /// The weighted sum of squared distances from the rows to their centres.
+    pub inertia: f64,
+    /// The rounds that the best run took.
+    pub rounds: usize,
+    /// Whether that run settled before `max_iter`.
+    pub converged: bool,
+}
+
+impl KMeans {
+    /// One run from [`Start::PlusPlus`] with seed 0, for at most 300 rounds, with a tolerance of 1e-4.
+    pub fn new(clusters: usize) -> Self {
+        Self { clusters, start: Start::default(), restarts: 1, max_iter: 300, tolerance: 1e-4, seed: 0 }
+    }
+
+    /// Where the centres begin.
+    pub fn start(self, start: Start) -> Self {
+        Self { start, ..self }
+    }
+
+    /// How many runs to make from different starts. The one with the least inertia is kept.
+    pub fn restarts(self, restarts: usize) -> Self {
+        Self { restarts, ..self }
+    }
+
+    /// The most rounds in a run.
+    pub fn max_iter(self, max_iter: usize) -> Self {
+        Self { max_iter, ..self }
+    }
+
+    /// A run ends when the squared moves of the centres sum to at most this share of the columns' mean variance.
+    /// With 0, it ends when no label changes.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// The seed of the random starts.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    fn fit_rows<F: Real>(
+        &self,
+        points: &Points<'_, F>,
+        weights: Option<&[f64]>,
+        control: &Control,
+    ) -> Result<KMeansFit<F>> {
+        let run = self.best_run(&points.erased(), weights, control)?;
+        Ok(KMeansFit {
+            model: KMeansModel::new(run.centres.scaled(1.0)?),
+            labels: run.labels.into_iter().map(|label| label as usize).collect(),
+            inertia: run.inertia,
+            rounds: run.rounds,
+            converged: run.converged,
+        })
+    }
+
+    fn best_run(&self, points: &AnyPoints<'_>, weights: Option<&[f64]>, control: &Control) -> Result<Run> {
+        Error::check_count("the number of clusters", self.clusters, points.len())?;
+        Error::check_positive("restarts", self.restarts)?;
+        Error::check_positive("max_iter", self.max_iter)?;
+        Error::check_non_negative("the tolerance", self.tolerance)?;
+        if let Start::Given(centres) = &self.start {
+            Error::check_shape("start centres", self.clusters, centres.len())?;
+            Error::check_shape("columns in the start centres", points.dims(), centres.dims())?;
+        }
+        let scale = safe_scale(with_points!(points, points => points.magnitude()));
+        let mut run = match points {
+            AnyPoints::F64(points) if scale != 1.0 => {
+                self.search(&points.scaled::<f64>(scale)?, weights, scale, control)
+            }
+            _ => with_points!(points, points => self.search(points, weights, 1.0, control)),
+        }?;
+        run.centres = run.centres.scaled(1.0 / scale)?;
+        run.inertia = finite_inertia(run.inertia / scale / scale)?;
+        Ok(run)
+    }
+
+    /// The best of the restarts, on points that were multiplied by `scale`.
+    fn search<F: Lane>(
+        &self,
+        points: &Points<'_, F>,
+        weights: Option<&[f64]>,
+        scale: f64,
+        control: &Control,
+    ) -> Result<Run> {
+        let restarts = if matches!(self.start, Start::Given(_)) { 1 } else { self.restarts };
+        // Bounds spare most of the work of the later rounds.
+        let passes = restarts.saturating_mul(self.max_iter.min(10) + if self.start == Start::PlusPlus { 6 } else { 0 });
+        let rows = Sketched::new(points, self.clusters, passes, control)?;
+        let lloyd = Lloyd {
+            method: Method::choose(&rows, self.clusters, self.max_iter),
+            rows: &rows,
+            weights,
+            max_iter: self.max_iter,
+            least_shift: if self.tolerance > 0.0 { self.tolerance * mean_variance(points) } else { 0.0 },
+        };
+        let stage = control.stage("k-means runs", restarts);
+        let control = &if restarts > 1 { control.silent() } else { control.clone() };
+        let run = |restart: usize| {
+            let random = &mut generator(self.seed, restart as u64);
+            let centres = match &self.start {
+                Start::PlusPlus => points.select(&seeding::plus_plus(&rows, weights, self.clusters, random, control)?),
+                Start::Random => points.select(&seeding::random_rows(points.len(), weights, self.clusters, random)),
+                Start::Given(centres) => centres.scaled(scale),
+            };
+            let run = lloyd.run(centres?, control)?;
+            stage.advance(1).map(|()| run)
+        };
+        let better = |first: Run, second: Run| Ok(if second.inertia < first.inertia { second } else { first });
+        if restarts > 1 && points.values().len() <= SMALL_INPUT {
+            (0..restarts).into_par_iter().map(run).try_reduce_with(better).expect("there is a restart")
+        } else {
+            (1..restarts).try_fold(run(0)?, |best, restart| better(best, run(restart)?))
+        }
+    }
+}
+
+fn finite_inertia(inertia: f64) -> Result<f64> {
+    match inertia.is_finite() {
+        true => Ok(inertia),
+        false => {
+            Err(Error::Data("the sum of squared distances overflows; scale the values or the weights down".into()))
+        }
+    }
+}
+
+impl<F: Real> Fit<Points<'_, F>> for KMeans {
+    type Model = KMeansFit<F>;
+
+    fn fit_with(&self, points: &Points<'_, F>, control: &Control) -> Result<KMeansFit<F>> {
+        self.fit_rows(points, None, control)
+    }
+}
+
+impl<F: Real> Fit<Weighted<'_, Points<'_, F>>> for KMeans {
+    type Model = KMeansFit<F>;
+
+    fn fit_with(&self, rows: &Weighted<'_, Points<'_, F>>, control: &Control) -> Result<KMeansFit<F>> {
+        self.fit_rows(rows.input(), Some(rows.weights_for(rows.input().len())?), control)
+    }
+}

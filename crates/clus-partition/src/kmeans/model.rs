@@ -1,0 +1,88 @@
+//! Fitted centres, and what they say of new rows.
+
+use clus_core::{AnyPoints, Control, Error, Labels, Points, Predict, Real, Result, Weighted, with_points};
+use clus_metric::engine::simd::Lane;
+use clus_metric::engine::squared::safe_scale;
+
+use super::finite_inertia;
+use crate::nearest::{costs, nearest_centres};
+
+/// The centres of a k-means fit. A row belongs to the nearest, and to the lowest-numbered one on a tie.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct KMeansModel<F: Real> {
+    #[cfg(feature = "serde")]
+    format: clus_core::FormatVersion,
+    centres: Points<'static, F>,
+}
+
+impl<F: Real> KMeansModel<F> {
+    /// A model with these centres, one per row.
+    pub fn new(centres: Points<'static, F>) -> Self {
+        Self {
+            #[cfg(feature = "serde")]
+            format: clus_core::FormatVersion,
+            centres,
+        }
+    }
+
+    /// The centres, one per row.
+    pub fn centres(&self) -> &Points<'static, F> {
+        &self.centres
+    }
+
+    /// The sum of squared distances from the rows to their nearest centres. scikit-learn's `score` is minus this.
+    pub fn inertia(&self, points: &Points<'_, F>, control: &Control) -> Result<f64> {
+        self.total_cost(points, None, control)
+    }
+
+    /// Like [`inertia`](Self::inertia), with each squared distance times its row's weight.
+    pub fn weighted_inertia(&self, rows: &Weighted<'_, Points<'_, F>>, control: &Control) -> Result<f64> {
+        self.total_cost(rows.input(), Some(rows.weights_for(rows.input().len())?), control)
+    }
+
+    fn total_cost(&self, points: &Points<'_, F>, weights: Option<&[f64]>, control: &Control) -> Result<f64> {
+        finite_inertia(assign(&points.erased(), &self.centres.erased(), Some(weights), control)?.1)
+    }
+}
+
+impl<F: Real> Predict<Points<'_, F>> for KMeansModel<F> {
+    fn predict_with(&self, points: &Points<'_, F>, control: &Control) -> Result<Labels> {
+        let (labels, _) = assign(&points.erased(), &self.centres.erased(), None, control)?;
+        Ok(labels.into_iter().map(|label| label as usize).collect())
+    }
+}
+
+/// The weights of the rows, if any, where the inertia is wanted.
+type InertiaWanted<'a> = Option<Option<&'a [f64]>>;
+
+/// The labels, and the inertia where it is wanted.
+fn assign(
+    points: &AnyPoints<'_>,
+    centres: &AnyPoints<'_>,
+    inertia: InertiaWanted<'_>,
+    control: &Control,
+) -> Result<(Vec<u32>, f64)> {
+    fn typed<F: Lane>(
+        points: &Points<'_, F>,
+        centres: &Points<'_, F>,
+        inertia: InertiaWanted<'_>,
+        control: &Control,
+    ) -> Result<(Vec<u32>, f64)> {
+        let labels = nearest_centres(points, centres, control)?;
+        let inertia = inertia.map_or(0.0, |weights| costs(points, weights, centres, &labels).iter().sum());
+        Ok((labels, inertia))
+    }
+    Error::check_shape("columns", centres.dims(), points.dims())?;
+    let magnitude = |any: &AnyPoints<'_>| with_points!(any, points => points.magnitude());
+    let scale = safe_scale(magnitude(points).max(magnitude(centres)));
+    match (points, centres) {
+        (AnyPoints::F32(points), AnyPoints::F32(centres)) => typed(points, centres, inertia, control),
+        (AnyPoints::F64(points), AnyPoints::F64(centres)) if scale == 1.0 => typed(points, centres, inertia, control),
+        _ => {
+            let scaled = |any: &AnyPoints<'_>| with_points!(any, points => points.scaled::<f64>(scale));
+            let (labels, inertia) = typed(&scaled(points)?, &scaled(centres)?, inertia, control)?;
+            Ok((labels, inertia / scale / scale))
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Partitional clustering: k-means and its kin.
+//!
+//! ```
+//! use clus_partition::{Fit, KMeans, Points, Predict};
+//!
+//! let points = Points::from_rows(&[0.0, 0.1, 0.2, 9.0, 9.1, 9.2], 1)?;
+//! let fit = KMeans::new(2).seed(7).fit(&points)?;
+//! assert_eq!(fit.labels.sizes(), [3, 3]);
+//!
+//! let new = fit.model.predict(&Points::from_rows(&[8.0], 1)?)?;
+//! assert_eq!(new[0], fit.labels[5]);
+//! # Ok::<(), clus_partition::Error>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod kmeans;
+mod nearest;
+
+pub use clus_core::{Control, Error, Fit, Labels, Points, Predict, Progress, Real, Result, Weighted};
+pub use kmeans::{KMeans, KMeansFit, KMeansModel, Start};
