@@ -1,0 +1,180 @@
+//! Distance tiles: some rows against a range of columns, with one column to a vector lane.
+//!
+//! The columns are stored as panels of 16, coordinate by coordinate, so a tile needs no shuffles and keeps its sums
+//! in registers. Every sum runs from the first coordinate to the last, so it does not depend on the tile's shape.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use super::memory::zeros;
+use super::simd::{Simd, SimdBase};
+
+/// The number of items in a panel.
+pub const PANEL: usize = 16;
+const CACHE_LINE: usize = 64;
+
+/// A type that panels hold and tiles sum.
+pub trait Cell: Pod + Default + Send + Sync {
+    /// The value of a sum.
+    fn widen(self) -> f64;
+}
+
+impl Cell for f32 {
+    #[inline(always)]
+    fn widen(self) -> f64 {
+        self.into()
+    }
+}
+
+impl Cell for f64 {
+    #[inline(always)]
+    fn widen(self) -> f64 {
+        self
+    }
+}
+
+impl Cell for u64 {
+    /// Exact below 2^52, and unlike a cast it has a vector form everywhere.
+    #[inline(always)]
+    fn widen(self) -> f64 {
+        const SHIFT: f64 = (1u64 << 52) as f64;
+        f64::from_bits(self | SHIFT.to_bits()) - SHIFT
+    }
+}
+
+/// Items laid out as the columns of tiles.
+#[derive(Debug)]
+pub struct Panels<T> {
+    cells: Vec<T>,
+    /// Where the first panel starts, on a cache line.
+    start: usize,
+    dims: usize,
+}
+
+impl<T: Cell> Panels<T> {
+    /// Packs `len` items of `dims` (at least 1) coordinates, which `coordinates` yields for each item.
+    ///
+    /// It stays on the calling thread: a lazy initialiser that waited for others could be handed a job that waits
+    /// for the initialiser.
+    pub fn new<I: Iterator<Item = T>>(len: usize, dims: usize, coordinates: impl Fn(usize) -> I) -> Self {
+        let mut cells = zeros::<T>((len.div_ceil(PANEL) * dims + 2) * PANEL);
+        let start = cells.as_ptr().align_offset(CACHE_LINE).min(PANEL);
+        let lines = cells[start..].as_chunks_mut::<PANEL>().0;
+        for item in 0..len {
+            for (line, value) in lines[item / PANEL * dims..][..dims].iter_mut().zip(coordinates(item)) {
+                line[item % PANEL] = value;
+            }
+        }
+        Self { cells, start, dims }
+    }
+
+    /// For each coordinate, a line that starts with the value of `column` and goes on with the rest of its panel.
+    #[inline(always)]
+    fn lines(&self, column: usize) -> &[[T; PANEL]] {
+        let first = self.start + column / PANEL * PANEL * self.dims + column % PANEL;
+        &self.cells[first..].as_chunks().0[..self.dims]
+    }
+
+    /// Writes, for each of `rows` (one after another) and each of `columns` (at least one), the fold of `add` over
+    /// their coordinates, starting from 0. `add` takes the sum, the row's value and the columns' values.
+    ///
+    /// A tile is `ROWS` rows by `VECTORS` vectors; rows left over go one at a time.
+    #[inline(always)]
+    pub fn fold<S: Simd, V: SimdBase<S, Element = T>, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        simd: S,
+        rows: &[T],
+        columns: Range<usize>,
+        out: &mut [f64],
+        add: impl Fn(V, V, V) -> V + Copy,
+    ) {
+        let tiled = if ROWS > 1 { rows.len() / self.dims / ROWS * ROWS } else { 0 };
+        let (rows, single_rows) = rows.split_at(tiled * self.dims);
+        let (out, single_out) = out.split_at_mut(tiled * columns.len());
+        if tiled > 0 {
+            self.sweep::<S, V, ROWS, VECTORS>(simd, rows, columns.clone(), out, add);
+        }
+        if !single_rows.is_empty() {
+            self.sweep::<S, V, 1, 4>(simd, single_rows, columns, single_out, add);
+        }
+    }
+
+    #[inline(always)]
+    fn sweep<S: Simd, V: SimdBase<S, Element = T>, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        simd: S,
+        rows: &[T],
+        columns: Range<usize>,
+        out: &mut [f64],
+        add: impl Fn(V, V, V) -> V + Copy,
+    ) {
+        let (width, groups) = (columns.len(), rows.len() / self.dims / ROWS);
+        let last_vector = (columns.end - 1) / V::LEN * V::LEN;
+        let mut first = columns.start / V::LEN * V::LEN;
+        while first < columns.end {
+            let mut lines = [&[][..]; VECTORS];
+            for (vector, lines) in lines.iter_mut().enumerate() {
+                *lines = self.lines((first + vector * V::LEN).min(last_vector));
+            }
+            let end = first + VECTORS * V::LEN;
+            for group in 0..groups {
+                let sums = tile::<S, V, ROWS, VECTORS>(simd, &rows[group * ROWS * self.dims..], lines, self.dims, add);
+                let out = &mut out[group * ROWS * width..];
+                if first >= columns.start && end <= columns.end {
+                    for (row, sums) in sums.into_iter().enumerate() {
+                        store(sums, &mut out[row * width + first - columns.start..]);
+                    }
+                } else {
+                    let (from, to) = (first.max(columns.start), end.min(columns.end));
+                    let mut whole = [[0.0; PANEL]; VECTORS];
+                    for (row, sums) in sums.into_iter().enumerate() {
+                        store(sums, whole.as_flattened_mut());
+                        out[row * width + from - columns.start..][..to - from]
+                            .copy_from_slice(&whole.as_flattened()[from - first..to - first]);
+                    }
+                }
+            }
+            first = end;
+        }
+    }
+}
+
+#[inline(always)]
+fn tile<S: Simd, V: SimdBase<S, Element: Cell>, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    values: &[V::Element],
+    lines: [&[[V::Element; PANEL]]; VECTORS],
+    dims: usize,
+    add: impl Fn(V, V, V) -> V,
+) -> [[V; VECTORS]; ROWS] {
+    let mut rows = [values; ROWS];
+    for (index, row) in rows.iter_mut().enumerate() {
+        *row = &values[index * dims..][..dims];
+    }
+    let zero = V::splat(simd, V::Element::default());
+    let mut sums = [[zero; VECTORS]; ROWS];
+    for coordinate in 0..dims {
+        let mut columns = [zero; VECTORS];
+        for vector in 0..VECTORS {
+            columns[vector] = V::from_slice(simd, &lines[vector][..dims][coordinate][..V::LEN]);
+        }
+        for row in 0..ROWS {
+            let value = V::splat(simd, rows[row][coordinate]);
+            for vector in 0..VECTORS {
+                sums[row][vector] = add(sums[row][vector], value, columns[vector]);
+            }
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+fn store<S: Simd, V: SimdBase<S, Element: Cell>, const VECTORS: usize>(sums: [V; VECTORS], out: &mut [f64]) {
+    let out = &mut out[..VECTORS * V::LEN];
+    for vector in 0..VECTORS {
+        for lane in 0..V::LEN {
+            out[vector * V::LEN + lane] = sums[vector].as_slice()[lane].widen();
+        }
+    }
+}
