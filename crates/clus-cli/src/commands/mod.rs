@@ -1,0 +1,32 @@
+//! The subcommands. Each has a file with its `Arguments`, whose doc comment is its help, and a `run`.
+
+use anyhow::Result;
+use clap::Subcommand;
+
+macro_rules! commands {
+    ($($variant:ident => $module:ident,)*) => {
+        #[derive(Debug, Subcommand)]
+        pub enum Command {
+            $($variant($module::Arguments),)*
+        }
+
+        impl Command {
+            pub fn run(self) -> Result<()> {
+                match self {
+                    $(Self::$variant(arguments) => $module::run(arguments),)*
+                }
+            }
+        }
+    };
+}
+
+// The modules are declared outside the macro, where rustfmt finds them.
+mod dist;
+mod kmeans;
+mod predict;
+
+commands! {
+    Kmeans => kmeans,
+    Dist => dist,
+    Predict => predict,
+}

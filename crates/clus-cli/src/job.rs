@@ -1,0 +1,184 @@
+//! The steps that every subcommand shares: open the table and the outputs, take the columns, and run an algorithm.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clus::{Control, Error, Points, Weighted};
+
+use crate::gaps::Gaps;
+use crate::options::{ClusterOptions, ColumnOptions, InputOptions, OutputOptions, SaveOptions};
+use crate::output::{Output, say};
+use crate::scaling::Scale;
+use crate::table::Table;
+use crate::words::{count, list};
+use crate::{columns, progress};
+
+pub struct Job {
+    pub table: Table,
+    /// The columns in use.
+    pub columns: Vec<usize>,
+    pub gaps: Gaps,
+    /// One per row in use, once the points have been read.
+    pub weights: Option<Vec<f64>>,
+    /// The scale of each column, once it is known, if the columns are standardised.
+    pub scaling: Option<Vec<Scale>>,
+    wants_scale: bool,
+    /// Whether to point out columns that dwarf the others. It is no use where units do not matter.
+    pub advises_scale: bool,
+    pub output: Output,
+    pub json: bool,
+    pub save: Option<Output>,
+}
+
+impl Job {
+    /// Opens the table and the output, with no columns chosen yet.
+    pub fn new(input: &InputOptions, options: &OutputOptions) -> Result<Self> {
+        Ok(Self {
+            output: Output::open(options.output.as_deref())?,
+            table: open_table(input)?,
+            columns: Vec::new(),
+            gaps: Gaps::default(),
+            weights: None,
+            scaling: None,
+            wants_scale: false,
+            advises_scale: true,
+            json: options.json,
+            save: None,
+        })
+    }
+
+    /// Opens the table and the output of a clustering subcommand.
+    pub fn open(options: &ClusterOptions) -> Result<Self> {
+        Self::new(&options.input, &options.output)
+    }
+
+    /// Also opens the file for the model, if there is one.
+    pub fn saving(self, options: &SaveOptions) -> Result<Self> {
+        Ok(Self { save: options.save.as_deref().map(|path| Output::open(Some(path))).transpose()?, ..self })
+    }
+
+    /// Chooses the numeric columns and reads them. `weights` names a column of row weights.
+    pub fn read_points(&mut self, options: &ColumnOptions, weights: Option<&str>) -> Result<Points<'static, f64>> {
+        let table = &self.table;
+        let weights = weights.map(|name| table.find(name)).transpose()?;
+        self.weights = weights.map(|column| table.numbers(&[column])).transpose()?;
+        let chosen = columns::choose(table, options, weights, |column| table.surveys[column].is_numeric())?;
+        self.use_columns(chosen, options.scale);
+        self.points()
+    }
+
+    /// Sets the columns, and says which they are.
+    pub fn use_columns(&mut self, columns: Vec<usize>, scale: bool) {
+        (self.columns, self.wants_scale) = (columns, scale);
+        say(format!("Columns used{}: {}.", if scale { ", scaled" } else { "" }, list(&self.names())));
+        let others = self.table.names((0..self.table.surveys.len()).filter(|column| !self.columns.contains(column)));
+        if !others.is_empty() {
+            say(format!("Columns not used: {}.", list(&others)));
+        }
+    }
+
+    /// Takes the columns and the scaling that an earlier fit settled.
+    pub fn follow(&mut self, names: &[String], scaling: Option<Vec<Scale>>) -> Result<()> {
+        (self.columns, self.scaling, self.wants_scale, self.advises_scale) = (Vec::new(), scaling, false, false);
+        for name in names {
+            let column = self.table.find_named(name).context("the table must have the columns that were fitted")?;
+            ensure!(!self.columns.contains(&column), "the column {name:?} is asked for twice");
+            self.columns.push(column);
+        }
+        Ok(())
+    }
+
+    /// Goes on with another table, under the same columns and scaling.
+    pub fn switch_to(&mut self, input: &InputOptions) -> Result<()> {
+        let (names, scaling) = (self.names(), self.scaling.take());
+        (self.table, self.gaps, self.weights) = (open_table(input)?, Gaps::default(), None);
+        self.follow(&names, scaling)
+    }
+
+    /// The rows that have no gap, scaled if that was asked for.
+    pub fn points(&mut self) -> Result<Points<'static, f64>> {
+        let (mut values, dims) = (self.table.numbers(&self.columns)?, self.columns.len());
+        let has_gap = |&row: &usize| {
+            let weight = self.weights.as_ref().map(|weights| &weights[row]);
+            values[row * dims..][..dims].iter().chain(weight).any(|value| value.is_nan())
+        };
+        self.leave_out((0..self.table.len()).filter(has_gap).collect())?;
+        self.gaps.remove_from(&mut values, dims);
+        if let Some(weights) = &mut self.weights {
+            self.gaps.remove_from(weights, 1);
+        }
+        if let Some(weights) = &self.weights {
+            self.check(Weighted::new(&(), weights))?;
+        }
+        self.scale(&mut values);
+        self.check(Points::from_vec(values, dims))
+    }
+
+    /// Leaves out the given rows, ascending, because they have gaps.
+    pub fn leave_out(&mut self, rows: Vec<usize>) -> Result<()> {
+        ensure!(
+            rows.len() < self.table.len(),
+            "every row has a gap in {}; leave out the emptiest columns with --ignore",
+            list(&self.names())
+        );
+        if let Some(&first) = rows.first().filter(|_| rows != self.gaps.0) {
+            say(format!(
+                "Not used: {} with gaps, the first on line {}.",
+                count(rows.len(), "row"),
+                self.table.line(first)?
+            ));
+        }
+        self.gaps = Gaps(rows);
+        Ok(())
+    }
+
+    fn scale(&mut self, values: &mut [f64]) {
+        let measure = || Scale::of_columns(values, self.columns.len(), self.weights.as_deref());
+        if std::mem::take(&mut self.advises_scale) && !self.wants_scale {
+            let names = self.table.names(Scale::dominant(&measure()).into_iter().map(|slot| self.columns[slot]));
+            if !names.is_empty() {
+                say(format!(
+                    "The spread of {} dwarfs the other columns; --scale makes all count equally.",
+                    list(&names)
+                ));
+            }
+        }
+        if self.wants_scale && self.scaling.is_none() {
+            self.scaling = Some(measure());
+        }
+        if let Some(scales) = &self.scaling {
+            Scale::apply(scales, values);
+        }
+    }
+
+    /// Runs an algorithm with a progress bar.
+    pub fn run<T>(&self, work: impl FnOnce(&Control) -> clus::Result<T>) -> Result<T> {
+        self.check(progress::watch(work))
+    }
+
+    /// Puts the file's line into an error that names a row.
+    pub fn check<T>(&self, result: clus::Result<T>) -> Result<T> {
+        let line = |position| self.table.line(self.gaps.row(position));
+        result.or_else(|error| match error {
+            Error::Row { row, problem } => Err(anyhow!("line {} {problem}", line(row)?)),
+            Error::NotFinite { row, column, .. } if column < self.columns.len() => {
+                Err(anyhow!("line {} has no finite value in column {:?}", line(row)?, self.names()[column]))
+            }
+            error => Err(error.into()),
+        })
+    }
+
+    /// The rows in use as the user counts them, from 1.
+    pub fn row_numbers(&self) -> Vec<usize> {
+        (0..self.table.len()).filter(|&row| self.gaps.position(row).is_some()).map(|row| row + 1).collect()
+    }
+
+    /// The names of the columns in use.
+    pub fn names(&self) -> Vec<String> {
+        self.table.names(self.columns.iter().copied())
+    }
+}
+
+fn open_table(input: &InputOptions) -> Result<Table> {
+    let table = Table::open(input)?;
+    table.notes()?.iter().for_each(say);
+    Ok(table)
+}

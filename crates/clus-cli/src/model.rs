@@ -1,0 +1,57 @@
+//! The saved model file: JSON with a format version, the columns, their scaling and the fitted model.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use clus::partition::KMeansModel;
+use clus::{FormatVersion, Labels, Predict};
+use serde::{Deserialize, Serialize};
+
+use crate::job::Job;
+use crate::scaling::Scale;
+
+#[derive(Serialize, Deserialize)]
+pub struct ModelFile {
+    pub format: FormatVersion,
+    pub columns: Vec<String>,
+    /// One entry per column, if the model was fitted with `--scale`.
+    pub scaling: Option<Vec<Scale>>,
+    pub model: Model,
+}
+
+/// Every kind of model that can label new rows.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Model {
+    KMeans(KMeansModel<f64>),
+}
+
+impl Model {
+    /// Labels the rows of a job that has this model's columns and scaling.
+    pub fn predict(&self, job: &mut Job) -> Result<Labels> {
+        match self {
+            Self::KMeans(model) => {
+                let points = job.points()?;
+                job.run(|control| model.predict_with(&points, control))
+            }
+        }
+    }
+}
+
+impl ModelFile {
+    pub fn load(path: &Path) -> Result<Self> {
+        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::parse(&bytes).with_context(|| format!("{} is damaged, or is not a clus model", path.display()))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        let file: Self = serde_json::from_slice(bytes)?;
+        ensure!(!file.columns.is_empty(), "it names no columns");
+        if let Some(scaling) = &file.scaling {
+            clus::Error::check_shape("scales (one per column)", file.columns.len(), scaling.len())?;
+            scaling.iter().try_for_each(|scale| clus::Error::check_non_negative("a deviation", scale.deviation))?;
+        }
+        Ok(file)
+    }
+}

@@ -1,0 +1,96 @@
+//! The options that subcommands share. A subcommand flattens the groups that it needs into its own arguments.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use encoding_rs::Encoding;
+
+use crate::table::Decimal;
+
+/// Where the table is, and how it is written.
+#[derive(Debug, Args)]
+pub struct InputOptions {
+    /// A CSV or TSV file, or - for standard input
+    pub data: PathBuf,
+    /// The character between cells, or "tab" or "space" [default: detected]
+    #[arg(long, alias = "delimiter", value_name = "CHAR", value_parser = separator, help_heading = "Reading")]
+    pub separator: Option<u8>,
+    /// The decimal mark [default: detected]
+    #[arg(long, value_name = "MARK", help_heading = "Reading")]
+    pub decimal: Option<Decimal>,
+    /// The text encoding, such as windows-1252 [default: detected]
+    #[arg(long, value_name = "NAME", value_parser = encoding, help_heading = "Reading")]
+    pub encoding: Option<&'static Encoding>,
+    /// Skip this many lines at the top
+    #[arg(long, value_name = "LINES", default_value_t = 0, help_heading = "Reading")]
+    pub skip: usize,
+    /// The first row names the columns [default: detected]
+    #[arg(long, conflicts_with = "no_header", help_heading = "Reading")]
+    pub header: bool,
+    /// The first row is data
+    #[arg(long, help_heading = "Reading")]
+    pub no_header: bool,
+}
+
+/// Which columns a job uses, and how.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Columns")]
+pub struct ColumnOptions {
+    /// The columns to use, by name or number from 1 [default: the numeric ones, but for ids and row numbers]
+    #[arg(long, value_name = "NAMES")]
+    pub columns: Vec<String>,
+    /// Columns to carry through without using them
+    #[arg(long, value_name = "NAMES")]
+    pub ignore: Vec<String>,
+    /// Give each column mean 0 and standard deviation 1, so that all count equally
+    #[arg(long)]
+    pub scale: bool,
+}
+
+/// Where the result goes.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputOptions {
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Write the result as one JSON object instead of a table
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// What every clustering subcommand takes.
+#[derive(Debug, Args)]
+pub struct ClusterOptions {
+    #[command(flatten)]
+    pub input: InputOptions,
+    /// The seed of every random choice
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    #[command(flatten)]
+    pub columns: ColumnOptions,
+    #[command(flatten)]
+    pub output: OutputOptions,
+}
+
+/// What a subcommand takes if its model can label new rows.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Output")]
+pub struct SaveOptions {
+    /// Save the model, with its columns and scaling, for `clus predict`
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+}
+
+fn separator(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" => Ok(b' '),
+        &[mark] if !b"\"\r\n".contains(&mark) => Ok(mark),
+        _ => Err("give one ASCII character, \"tab\" or \"space\""),
+    }
+}
+
+fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(name.as_bytes()).ok_or("known names include utf-8, utf-16le and windows-1252")
+}

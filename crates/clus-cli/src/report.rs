@@ -1,0 +1,93 @@
+//! What a clustering subcommand found, and how that is written.
+
+use anyhow::Result;
+use clus::{FormatVersion, Labels};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::job::Job;
+use crate::labelled::{self, Added};
+use crate::model::{Model, ModelFile};
+use crate::output::say;
+use crate::words::{count, list};
+
+/// The labels, and whatever else an algorithm reports. Build one with `Report { .., ..Report::new(labels) }`.
+#[derive(Default)]
+pub struct Report {
+    /// One for each row that the job used.
+    pub labels: Labels,
+    /// Figures of the whole fit, for the summary and for `--json`.
+    pub facts: Vec<(&'static str, Value)>,
+    /// Columns to write after `cluster`.
+    pub added: Vec<Added>,
+    /// What `--save` stores.
+    pub model: Option<Model>,
+}
+
+#[derive(Serialize)]
+struct Json {
+    columns: Vec<String>,
+    sizes: Vec<usize>,
+    #[serde(flatten)]
+    others: Map<String, Value>,
+    labels: Vec<Option<i32>>,
+}
+
+impl Report {
+    pub fn new(labels: Labels) -> Self {
+        Self { labels, ..Self::default() }
+    }
+
+    /// Writes the summary, the model and the labelled table.
+    pub fn write(mut self, job: &Job) -> Result<()> {
+        self.summarise();
+        if let (Some(save), Some(model)) = (&job.save, self.model.take()) {
+            let columns = job.names();
+            // A model finds its columns by name, so each must have a name of its own.
+            columns.iter().try_for_each(|name| job.table.find_named(name).map(drop))?;
+            save.write_json(&ModelFile { format: FormatVersion, columns, scaling: job.scaling.clone(), model })?;
+        }
+        if job.json {
+            return job.output.write_json(&self.into_json(job));
+        }
+        let name = labelled::free_name(&job.table, "cluster");
+        if name != "cluster" {
+            say(format!("The table already has a cluster column, so the new one is {name}."));
+        }
+        self.added
+            .insert(0, Added { name: "cluster", values: self.labels.iter().map(|&label| label.into()).collect() });
+        job.output.write(|out| labelled::write(out, &job.table, &self.added, &job.gaps))
+    }
+
+    fn summarise(&self) {
+        match &self.labels.sizes()[..] {
+            [] => say("Found no clusters."),
+            sizes => say(format!("Found {}; rows in each: {}.", count(sizes.len(), "cluster"), list(sizes))),
+        }
+        if self.labels.noise_count() > 0 {
+            say(format!("Noise (cluster -1): {}.", count(self.labels.noise_count(), "row")));
+        }
+        if !self.facts.is_empty() {
+            let facts: Vec<_> = self.facts.iter().map(|(name, value)| format!("{name} {}", rounded(value))).collect();
+            say(format!("Fit: {}.", facts.join(", ")));
+        }
+    }
+
+    fn into_json(self, job: &Job) -> Json {
+        let positions = || (0..job.table.len()).map(|row| job.gaps.position(row));
+        let spread = |added: &Added| positions().map(|position| Some(added.values[position?])).collect();
+        let others = self.facts.into_iter().chain(self.added.iter().map(|added| (added.name, spread(added))));
+        Json {
+            columns: job.names(),
+            sizes: self.labels.sizes(),
+            others: others.map(|(name, value)| (name.to_owned(), value)).collect(),
+            labels: positions().map(|position| Some(self.labels[position?])).collect(),
+        }
+    }
+}
+
+/// A value with no more digits than a reader wants.
+fn rounded(value: &Value) -> Value {
+    let six_digits = value.as_f64().filter(|_| value.is_f64()).and_then(|value| format!("{value:.5e}").parse().ok());
+    six_digits.map_or_else(|| value.clone(), |value: f64| value.into())
+}

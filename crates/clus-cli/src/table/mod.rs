@@ -1,0 +1,263 @@
+//! Reads CSV and TSV as people save them.
+//!
+//! A [`Table`] holds no cells. It cuts the text into blocks of whole rows, and each pass (the survey, the numbers, the
+//! output) parses the blocks again on all threads. So memory goes only to the columns that a job uses.
+
+mod layout;
+mod number;
+mod records;
+mod survey;
+mod text;
+
+use std::io::Write;
+use std::ops::Range;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use encoding_rs::UTF_8;
+use rayon::prelude::*;
+
+pub use self::layout::Layout;
+use self::number::Form;
+pub use self::number::{Decimal, is_gap};
+pub use self::records::Record;
+pub use self::survey::Survey;
+use self::text::Text;
+use crate::options::InputOptions;
+use crate::words::{count, excerpt, list};
+
+pub struct Table {
+    text: Text,
+    blocks: Vec<Block>,
+    pub layout: Layout,
+    /// One per column.
+    pub surveys: Vec<Survey>,
+    /// The mark that the user gave, or that the numbers show. `None` if they could be read either way.
+    pub decimal: Option<Decimal>,
+}
+
+struct Block {
+    bytes: Range<u64>,
+    rows: Range<usize>,
+}
+
+impl Table {
+    /// Finds the table, checks that its rows are equally wide, and surveys its columns.
+    pub fn open(options: &InputOptions) -> Result<Self> {
+        let text = Text::open(&options.data, options.encoding)
+            .with_context(|| format!("cannot read {}", options.data.display()))?;
+        let layout = Layout::find(&text, options)?;
+        let (mut blocks, mut start) = (Vec::new(), layout.data_start);
+        while start < text.len {
+            let bytes = records::block_at(&text, start, layout.separator)?;
+            start = bytes.end;
+            blocks.push(Block { bytes, rows: 0..0 });
+        }
+        let surveys = vec![Survey::default(); layout.names.len()];
+        let mut table = Self { text, blocks, layout, surveys, decimal: None };
+
+        let mut end = 0;
+        for batch in table.batches() {
+            let parts: Vec<_> = table.blocks[batch.clone()].par_iter().map(|block| table.survey(block)).collect();
+            for (block, part) in table.blocks[batch].iter_mut().zip(parts) {
+                let (rows, surveys) = part?;
+                block.rows = end..end + rows;
+                end += rows;
+                table.surveys.iter_mut().zip(&surveys).for_each(|(whole, part)| whole.merge(part));
+            }
+        }
+        ensure!(end > 0, "the table is empty: it has a header, but no rows");
+        table.decimal = options.decimal.or_else(|| table.likely_decimal());
+        Ok(table)
+    }
+
+    /// The number of rows of data.
+    pub fn len(&self) -> usize {
+        self.blocks.last().map_or(0, |block| block.rows.end)
+    }
+
+    /// What a column is called in messages, options and saved models.
+    pub fn name(&self, column: usize) -> String {
+        match self.layout.names[column].as_str() {
+            "" => layout::numbered_name(column),
+            name => name.to_owned(),
+        }
+    }
+
+    /// The column with this name, or else with this number, counting from 1.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        let number = name.trim().parse().ok().filter(|number| (1..=self.surveys.len()).contains(number));
+        self.find_named(name.trim()).or_else(|cause| number.map(|number| number - 1).ok_or(cause))
+    }
+
+    /// The column with this name. Letter case counts only where it tells two columns apart.
+    pub fn find_named(&self, name: &str) -> Result<usize> {
+        let (all, lower) = (0..self.surveys.len(), name.to_lowercase());
+        let mut found: Vec<_> = all.clone().filter(|&column| self.layout.names[column] == name).collect();
+        if found.is_empty() {
+            found.extend(all.clone().filter(|&column| self.name(column).to_lowercase() == lower));
+        }
+        match found[..] {
+            [] => bail!("there is no column {name:?}; the columns are {}", list(&self.names(all))),
+            [column] => Ok(column),
+            [a, b, ..] => bail!("columns {} and {} are both named {name:?}; rename one", a + 1, b + 1),
+        }
+    }
+
+    pub fn names(&self, columns: impl IntoIterator<Item = usize>) -> Vec<String> {
+        columns.into_iter().map(|column| self.name(column)).collect()
+    }
+
+    /// The numbers in `columns`, one row after another, with NaN for a gap. No column may be given twice.
+    pub fn numbers(&self, columns: &[usize]) -> Result<Vec<f64>> {
+        let mut slots = vec![None; self.surveys.len()];
+        columns.iter().enumerate().for_each(|(slot, &column)| slots[column] = Some(slot));
+        let mut values = vec![f64::NAN; self.len() * columns.len()];
+        let mut rest = &mut values[..];
+        let parts: Vec<_> =
+            self.blocks.iter().map(|block| rest.split_off_mut(..block.rows.len() * columns.len())).collect();
+        let read = |(block, part): (&Block, Option<&mut [f64]>)| {
+            let mut rows = part.unwrap_or_default().chunks_mut(columns.len().max(1));
+            self.for_each(block, |_, record| {
+                let Some(row) = rows.next() else { return Ok(()) };
+                for (column, (cell, slot)) in record.cells().zip(&slots).enumerate() {
+                    if let Some(slot) = *slot {
+                        row[slot] = self.number(cell, column, record)?;
+                    }
+                }
+                Ok(())
+            })
+        };
+        let first_fault = self.blocks.par_iter().zip(parts).map(read).find_first(Result::is_err);
+        first_fault.unwrap_or(Ok(())).map(|()| values)
+    }
+
+    /// The cells of one column.
+    pub fn texts(&self, column: usize) -> Result<Vec<String>> {
+        let mut texts = Vec::with_capacity(self.len());
+        for block in &self.blocks {
+            self.for_each(block, |_, record| {
+                texts.push(record.cells().nth(column).unwrap_or_default().to_owned());
+                Ok(())
+            })?;
+        }
+        Ok(texts)
+    }
+
+    /// Writes to `out` what `render` makes of each row, in order.
+    pub fn render(&self, out: &mut dyn Write, render: impl Fn(usize, &Record, &mut Vec<u8>) + Sync) -> Result<()> {
+        let piece = |block: &Block| {
+            let mut piece = Vec::with_capacity((block.bytes.end - block.bytes.start) as usize + 8 * block.rows.len());
+            self.for_each(block, |row, record| {
+                render(row, record, &mut piece);
+                Ok(())
+            })
+            .map(|()| piece)
+        };
+        for batch in self.batches() {
+            for piece in self.blocks[batch].par_iter().map(piece).collect::<Result<Vec<_>>>()? {
+                out.write_all(&piece)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The line of the file on which a row starts.
+    pub fn line(&self, row: usize) -> Result<usize> {
+        self.text.line_at(self.inspect(row, |record| record.offset)?)
+    }
+
+    /// What the user should know about how the file was read.
+    pub fn notes(&self) -> Result<Vec<String>> {
+        let mut notes = Vec::new();
+        if self.text.encoding != UTF_8 {
+            notes.push(format!("Read the text as {} (--encoding sets another).", self.text.encoding.name()));
+        }
+        if self.layout.title_rows > 0 {
+            notes.push(format!("Skipped {} above the table.", count(self.layout.title_rows, "line")));
+        }
+        if self.layout.header.is_none() {
+            notes.push("Read the first row as data (--header reads it as names).".to_owned());
+        }
+        let is_total = |cell: &str| ["total", "totals", "grand total", "sum"].contains(&&*cell.to_lowercase());
+        if self.inspect(self.len() - 1, |record| record.cells().any(is_total))? {
+            notes.push("The last row looks like a total, but counts as data; delete it if it is one.".to_owned());
+        }
+        Ok(notes)
+    }
+
+    fn inspect<T>(&self, row: usize, read: impl Fn(&Record) -> T) -> Result<T> {
+        let mut found = None;
+        if let Some(block) = self.blocks.iter().find(|block| block.rows.contains(&row)) {
+            self.for_each(block, |index, record| {
+                found = found.take().or_else(|| (index == row).then(|| read(record)));
+                Ok(())
+            })?;
+        }
+        found.with_context(|| format!("there is no row {row}"))
+    }
+
+    /// Runs of blocks, so that a pass holds the results of only a few at once.
+    fn batches(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        const BATCH: usize = 32;
+        let blocks = self.blocks.len();
+        (0..blocks).step_by(BATCH).map(move |start| start..blocks.min(start + BATCH))
+    }
+
+    fn for_each(&self, block: &Block, mut visit: impl FnMut(usize, &Record) -> Result<()>) -> Result<()> {
+        let mut rows = block.rows.clone();
+        records::for_each(&self.text, block.bytes.clone(), self.layout.separator, |record| {
+            visit(rows.next().context("the input changed while it was being read")?, record)
+        })
+    }
+
+    fn survey(&self, block: &Block) -> Result<(usize, Vec<Survey>)> {
+        let width = self.surveys.len();
+        let (mut rows, mut surveys) = (0, vec![Survey::default(); width]);
+        records::for_each(&self.text, block.bytes.clone(), self.layout.separator, |record| {
+            if record.has_open_quote() {
+                return Err(self.fault(record, "has a quote that is never closed"));
+            }
+            let mut cells = record.cells();
+            surveys.iter_mut().zip(&mut cells).for_each(|(survey, cell)| survey.add(cell));
+            if record.width() < width || cells.any(|cell| !cell.is_empty()) {
+                let (cells, separator) = (count(record.width(), "cell"), char::from(self.layout.separator));
+                let problem = format!(
+                    "has {cells} where the table has {width}: {:?}; if {separator:?} does not separate the cells, give \
+                     --separator, and if the table starts lower, give --skip",
+                    excerpt(record.raw)
+                );
+                return Err(self.fault(record, &problem));
+            }
+            rows += 1;
+            Ok(())
+        })?;
+        Ok((rows, surveys))
+    }
+
+    fn likely_decimal(&self) -> Option<Decimal> {
+        let numeric = || self.surveys.iter().filter(|survey| survey.is_numeric());
+        let total = |form| numeric().map(|survey| survey.count(form)).sum::<usize>();
+        match (total(Form::Point), total(Form::Comma), total(Form::EitherComma)) {
+            (0, 0, 1..) => (self.layout.separator == b';').then_some(Decimal::Comma),
+            (points, commas, _) => Some(if commas > points { Decimal::Comma } else { Decimal::Point }),
+        }
+    }
+
+    #[inline]
+    fn number(&self, cell: &str, column: usize, record: &Record) -> Result<f64> {
+        let problem = match self.decimal.unwrap_or(Decimal::Point).parse(cell) {
+            Some(value) if self.decimal.is_some() || !cell.contains(',') => return Ok(value),
+            Some(_) => "which could have thousands or decimals; give --decimal point or --decimal comma",
+            None if is_gap(cell) => return Ok(f64::NAN),
+            None if matches!(Form::of(cell), Form::Point | Form::Comma) => {
+                "which has another decimal mark than the rest; correct it, or give --decimal"
+            }
+            None => "which is not a finite number; correct it, or leave the column out with --ignore",
+        };
+        Err(self.fault(record, &format!("has {:?} in column {:?}, {problem}", excerpt(cell), self.name(column))))
+    }
+
+    fn fault(&self, record: &Record, problem: &str) -> anyhow::Error {
+        self.text.line_at(record.offset).map_or_else(|cause| cause, |line| anyhow!("line {line} {problem}"))
+    }
+}

@@ -1,0 +1,97 @@
+//! The input as UTF-8 text that threads read in pieces.
+//!
+//! A UTF-8 file stays on disk, so a large table costs no memory. Pipes and other encodings are held in memory.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+
+/// How many bytes are read at a time.
+pub const BLOCK: u64 = 1 << 18;
+
+trait Source: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Source for T {}
+
+pub struct Text {
+    source: Mutex<Box<dyn Source>>,
+    pub len: u64,
+    /// The encoding that the input was saved in.
+    pub encoding: &'static Encoding,
+}
+
+impl Text {
+    /// Opens a file, or standard input for `-`.
+    pub fn open(path: &Path, encoding: Option<&'static Encoding>) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        if path == "-" {
+            io::stdin().read_to_end(&mut bytes)?;
+        } else {
+            let mut file = File::open(path)?;
+            if encoding.is_none() && file.metadata()?.is_file() {
+                if is_utf8(&file)? {
+                    return Self::new(file, UTF_8);
+                }
+                file.rewind()?;
+            }
+            file.read_to_end(&mut bytes)?;
+        }
+        match encoding.unwrap_or_else(|| guess(&bytes)) {
+            encoding if encoding == UTF_8 && str::from_utf8(&bytes).is_ok() => Self::new(Cursor::new(bytes), UTF_8),
+            encoding => {
+                let (text, encoding, _) = encoding.decode(&bytes);
+                Self::new(Cursor::new(text.into_owned()), encoding)
+            }
+        }
+    }
+
+    fn new(mut source: impl Source + 'static, encoding: &'static Encoding) -> io::Result<Self> {
+        Ok(Self { len: source.seek(SeekFrom::End(0))?, source: Mutex::new(Box::new(source)), encoding })
+    }
+
+    /// The bytes in `range`, which may reach past the end.
+    pub fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; range.end.min(self.len).saturating_sub(range.start) as usize];
+        let mut source = self.source.lock().unwrap_or_else(PoisonError::into_inner);
+        source.seek(SeekFrom::Start(range.start))?;
+        source.read_exact(&mut bytes).context("the input changed while it was being read")?;
+        Ok(bytes)
+    }
+
+    /// The number, from 1, of the line that holds the byte at `offset`. It reads all the text before that byte.
+    pub fn line_at(&self, offset: u64) -> Result<usize> {
+        let (mut line, mut previous) = (1, 0);
+        for start in (0..offset).step_by(BLOCK as usize) {
+            for byte in self.read(start..offset.min(start + BLOCK))? {
+                line += usize::from(byte == b'\r' || (byte == b'\n' && previous != b'\r'));
+                previous = byte;
+            }
+        }
+        Ok(line)
+    }
+}
+
+fn is_utf8(file: &File) -> io::Result<bool> {
+    let (mut reader, mut piece) = (BufReader::new(file), Vec::new());
+    // Reading on to the end of a line never splits a character.
+    while reader.by_ref().take(BLOCK).read_to_end(&mut piece)? + reader.read_until(b'\n', &mut piece)? > 0 {
+        if str::from_utf8(&piece).is_err() {
+            return Ok(false);
+        }
+        piece.clear();
+    }
+    Ok(true)
+}
+
+/// The likeliest encoding. Decoding lets a byte-order mark overrule it.
+fn guess(bytes: &[u8]) -> &'static Encoding {
+    let Err(fault) = str::from_utf8(bytes) else { return UTF_8 };
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[..bytes.len().min(fault.valid_up_to() + BLOCK as usize)], false);
+    detector.guess(None, Utf8Detection::Deny)
+}

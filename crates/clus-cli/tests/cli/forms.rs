@@ -1,0 +1,119 @@
+//! One table, saved in many ways.
+
+use std::fs;
+
+use crate::{SIZES, clus, clus_in, long_table};
+
+const RESULT: &str = "kmeans - -k 2 --json";
+
+#[test]
+fn every_form_gives_the_clean_result() {
+    let european = SIZES.replace(',', ";").replace('.', ",");
+    let rows = |change: fn(&str) -> String| SIZES.lines().map(|line| change(line) + "\n").collect::<String>();
+    let forms = [
+        format!("\u{feff}{SIZES}"),
+        SIZES.replace('\n', "\r\n"),
+        SIZES.replace('\n', "\r"),
+        SIZES.trim_end().to_owned(),
+        SIZES.replace(',', "\t"),
+        SIZES.replace(',', "|"),
+        SIZES.replace(',', "   "),
+        SIZES.replace(',', " , "),
+        SIZES.replace("1060,", "1.06e3,").replace("1061.5", "\"1,061.5\""),
+        european.replace("106", "1.06"),
+        european.replace("106", "1\u{a0}06"),
+        format!("sep=;\n{european}"),
+        format!("Sizes, as of May\n\n{SIZES}\n \n"),
+        format!("Sizes,,\nYear,2024,\n,,\n{}", SIZES.replace("Di", ",,\nDi")),
+        rows(|line| format!("{line},")),
+        rows(|line| format!(",{line}")),
+        rows(|line| format!("\"{}\"", line.replace(',', "\",\""))),
+        rows(|line| format!("\"{}\"", line.replace(',', "\", \""))),
+        SIZES.replace("Ann", "\"Ann, \"\"A\"\"\nLee\""),
+        european,
+    ];
+    let clean = clus(RESULT, SIZES).json();
+    for form in forms {
+        assert_eq!(clus(RESULT, &form).json(), clean, "{form:?}");
+    }
+}
+
+#[test]
+fn other_encodings_come_out_as_utf8() {
+    let text = SIZES.replace("Ann", "Renée Müller");
+    let utf16: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let windows: Vec<_> = text.chars().map(|letter| letter as u8).collect();
+    let (clean, folder) = (clus("kmeans - -k 2", &text), tempfile::tempdir().unwrap());
+    assert!(clean.text().contains("Renée Müller"));
+    for bytes in [&utf16, &windows, format!("\u{feff}{text}").as_bytes()] {
+        fs::write(folder.path().join("in.csv"), bytes).unwrap();
+        assert_eq!(clus_in(folder.path(), "kmeans in.csv -k 2", "").text(), clean.text());
+    }
+    clus("kmeans - -k 2", &utf16[2..]).is_refused_with(&["--encoding"]);
+    assert_eq!(clus("kmeans - -k 2 --encoding utf-16le", &utf16[2..]).text(), clean.text());
+}
+
+#[test]
+fn a_table_without_a_header_keeps_its_first_rows() {
+    let done = clus(RESULT, "1,5;\n1,5;2,5\n1,25;2,5\n9,5;9,5\n9,25;9,5\n").json();
+    assert_eq!(done["columns"], serde_json::json!(["column1", "column2"]));
+    assert_eq!(done["sizes"], serde_json::json!([2, 2]));
+    assert!(done["labels"][0].is_null());
+}
+
+#[test]
+fn numbers_can_name_columns() {
+    for header in ["land,2023,2024", ",0,1"] {
+        assert_eq!(clus("kmeans - -k 2", SIZES.replace("name,w,h", header)).labels().len(), 6, "{header}");
+    }
+}
+
+#[test]
+fn each_spelling_of_a_gap_leaves_the_cluster_empty() {
+    for gap in ["", " ", "NA", "n/a", "NaN", "NULL", "None", "#N/A", "?", "-"] {
+        let done = clus("kmeans - -k 2", SIZES.replace("1.25", gap));
+        assert_eq!(done.labels().iter().position(|label| label.is_empty()), Some(1), "{gap:?}");
+        assert!(done.err.contains("1 row with gaps, the first on line 3"), "{}", done.err);
+    }
+}
+
+#[test]
+fn an_ambiguous_table_names_the_option_that_settles_it() {
+    let cases = [
+        ("a\tb\n1,250\t3\n2,500\t7\n", "--decimal", "--decimal comma"),
+        ("x,15\n1.5,3\n2.5,7\n", "--no-header", "--header"),
+        ("x\n1,5\n2,25\n", "--separator", "--separator ;"),
+    ];
+    for (table, hint, option) in cases {
+        clus("kmeans - -k 2", table).is_refused_with(&[hint]);
+        assert_eq!(clus(&format!("{RESULT} {option}"), table).json()["sizes"], serde_json::json!([1, 1]));
+    }
+}
+
+#[test]
+fn a_fault_is_quoted_with_its_line() {
+    let cases: [(String, &[&str]); 7] = [
+        (format!("Title\r\n\r\n{}", SIZES.replace("41,", "4l,")), &["line 8", "\"4l\"", "\"w\""]),
+        (SIZES.replace("1.25", "inf"), &["line 3", "inf"]),
+        (SIZES.replace("1.25", "1,25"), &["line 3", "4 cells"]),
+        (SIZES.replace(",1.25", ""), &["line 3", "2 cells"]),
+        (SIZES.replace("Flo", "\"Flo"), &["line 7", "quote"]),
+        ("a,b\n".to_owned(), &["empty"]),
+        ("\n\n".to_owned(), &["empty"]),
+    ];
+    for (table, causes) in cases {
+        clus("kmeans - -k 2", table).is_refused_with(causes);
+    }
+}
+
+#[test]
+fn blocks_never_split_a_row() {
+    for note in ["plain", "5\" disk", "\"two\nlines, \"\"quoted\"\"\""] {
+        let table = long_table(note);
+        let done = clus("kmeans - -k 2 --restarts 1", &table);
+        assert!(done.err.contains("Columns used: x.") && done.err.contains("20000, 20000"), "{}", done.err);
+        assert_eq!(done.text().replace(",0\n", "\n").replace(",1\n", "\n").replacen(",cluster", "", 1), table);
+        let line = format!("line {} ", table.lines().count() + 1);
+        clus("kmeans - -k 2", table + "40001,last,O.5\n").is_refused_with(&[&line, "O.5"]);
+    }
+}
