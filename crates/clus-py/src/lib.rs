@@ -2,12 +2,16 @@
 #![forbid(unsafe_code)]
 
 mod arrays;
+mod callable;
+mod distances;
 mod runner;
+mod space;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    distances::register(module)?;
     Ok(())
 }

@@ -38,7 +38,9 @@ impl Formula {
             },
             Self::Canberra => pairs().map(|(a, b)| ratio((a - b).abs(), a.abs() + b.abs())).sum(),
             Self::BrayCurtis => ratio(gaps().sum(), pairs().map(|(a, b)| (a + b).abs()).sum()),
-            Self::JensenShannon => (0.5 * pairs().map(|(a, b)| divergence(a, b)).sum::<f64>()).max(0.0).sqrt(),
+            Self::JensenShannon => {
+                (0.5 * pairs().map(|(a, b)| divergence(a.max(b), a.min(b))).sum::<f64>()).max(0.0).sqrt()
+            }
             Self::Mismatches => pairs().filter(|(a, b)| a != b).count() as f64 / a.len() as f64,
         }
     }
@@ -50,7 +52,7 @@ pub(super) fn ratio(part: f64, whole: f64) -> f64 {
     part / if part == 0.0 { 1.0 } else { whole }
 }
 
-/// `a ln(a/m) + b ln(b/m)`, where m is the mean of the two shares.
+/// `a ln(a/m) + b ln(b/m)`, where m is the mean of the two shares. The larger comes first, so it is symmetric.
 fn divergence(a: f64, b: f64) -> f64 {
     let tilt = ratio(a - b, a + b);
     if tilt.abs() < 0.5 {

@@ -1,7 +1,12 @@
 """Fast, exact cluster analysis, under scikit-learn's and SciPy's names."""
 
+from clus._distances import cdist, cosine_similarity, mahalanobis_to_distribution, pdist
 from clus._native import __version__
 
 __all__ = [
     "__version__",
+    "cdist",
+    "cosine_similarity",
+    "mahalanobis_to_distribution",
+    "pdist",
 ]
