@@ -141,8 +141,8 @@ fn likely_separator(text: &Text, start: u64) -> Result<u8> {
         let regular = || rows.iter().filter(|row| row.cells.len() == width);
         let numeric = |row: &&Row| (0..width).any(|column| row.form(column).is_number());
         let score = (2 * regular().filter(numeric).count() >= regular().count(), regular().count());
-        // Spaces are so common in text that they separate only numbers, and only when nothing else does.
-        if score > best.0 && (separator != b' ' || (score.0 && !best.0.0)) {
+        // Spaces are so common in text that they separate only numbers, and only when nothing else does as well.
+        if score > best.0 && (separator != b' ' || (score.0 && !best.0.0 && score.1 > best.0.1)) {
             best = (score, separator);
         }
     }

@@ -237,16 +237,19 @@ impl Table {
     fn likely_decimal(&self) -> Option<Decimal> {
         let numeric = || self.surveys.iter().filter(|survey| survey.is_numeric());
         let total = |form| numeric().map(|survey| survey.count(form)).sum::<usize>();
-        match (total(Form::Point), total(Form::Comma), total(Form::EitherComma)) {
-            (0, 0, 1..) => (self.layout.separator == b';').then_some(Decimal::Comma),
-            (points, commas, _) => Some(if commas > points { Decimal::Comma } else { Decimal::Point }),
+        // Semicolons come from places that write a decimal comma, and there a point may group thousands.
+        let semicolons = self.layout.separator == b';';
+        match (total(Form::Point), total(Form::Comma)) {
+            (0, 0) if total(Form::EitherComma) > 0 => semicolons.then_some(Decimal::Comma),
+            (0, 0) if total(Form::EitherPoint) > 0 => (!semicolons).then_some(Decimal::Point),
+            (points, commas) => Some(if commas > points { Decimal::Comma } else { Decimal::Point }),
         }
     }
 
     #[inline]
     fn number(&self, cell: &str, column: usize, record: &Record) -> Result<f64> {
         let problem = match self.decimal.unwrap_or(Decimal::Point).parse(cell) {
-            Some(value) if self.decimal.is_some() || !cell.contains(',') => return Ok(value),
+            Some(value) if self.decimal.is_some() || !cell.contains([',', '.']) => return Ok(value),
             Some(_) => "which could have thousands or decimals; give --decimal point or --decimal comma",
             None if is_gap(cell) => return Ok(f64::NAN),
             None if matches!(Form::of(cell), Form::Point | Form::Comma) => {

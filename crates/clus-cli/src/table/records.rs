@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result};
-use csv::{ByteRecord, Reader, ReaderBuilder};
+use csv::{ByteRecord, Reader, ReaderBuilder, StringRecord};
+use memchr::{memchr_iter, memchr2_iter};
 
 use super::text::{BLOCK, Text};
 
@@ -13,33 +14,39 @@ pub struct Record<'a> {
     pub offset: u64,
     /// The row as it was written, without its line end.
     pub raw: &'a str,
-    fields: &'a ByteRecord,
-    /// The fields end to end.
-    joined: &'a str,
+    /// The parsed fields. A row in a block without quotes needs none: its cells lie between the separators.
+    fields: Option<&'a StringRecord>,
     separator: u8,
 }
 
 impl<'a> Record<'a> {
     /// The cells without their quotes and surrounding spaces. A run of separating spaces counts as one.
     pub fn cells(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let (mut rest, spaced) = (self.joined, self.separator == b' ');
-        self.fields.iter().filter(move |field| !(spaced && field.is_empty())).map(move |field| {
-            let cell;
-            (cell, rest) = rest.split_at(field.len());
-            let cell = cell.trim();
-            // The parser leaves quotes that follow a space.
-            cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell)
-        })
+        let (mut parsed, mut rest, separator) = (self.fields.map(StringRecord::iter), Some(self.raw), self.separator);
+        let fields = std::iter::from_fn(move || {
+            if let Some(parsed) = &mut parsed {
+                return parsed.next();
+            }
+            let text = rest?;
+            let end = text.bytes().position(|byte| byte == separator).unwrap_or(text.len());
+            rest = text.get(end + 1..);
+            Some(&text[..end])
+        });
+        fields.filter(move |field| separator != b' ' || !field.is_empty()).map(tidy)
     }
 
     /// The number of cells.
     pub fn width(&self) -> usize {
-        if self.separator == b' ' { self.cells().count() } else { self.fields.len() }
+        match self.fields {
+            _ if self.separator == b' ' => self.cells().count(),
+            Some(fields) => fields.len(),
+            None => memchr_iter(self.separator, self.raw.as_bytes()).count() + 1,
+        }
     }
 
     /// Whether a quote that is never closed has swallowed the lines after it.
     pub fn has_open_quote(&self) -> bool {
-        self.joined.contains('\n') && self.raw.matches('"').count() % 2 == 1
+        self.fields.is_some_and(|fields| fields.as_slice().contains('\n')) && self.raw.matches('"').count() % 2 == 1
     }
 
     /// The row as it was written, without the empty cells past `width`.
@@ -51,6 +58,16 @@ impl<'a> Record<'a> {
 /// A written row without its last `count` cells, which are empty.
 pub fn without_last(raw: &str, count: usize, separator: char) -> &str {
     (0..count).fold(raw, |raw, _| raw.rsplit_once(separator).map_or(raw, |(kept, _)| kept))
+}
+
+/// A field without its spaces, and without the quotes that the parser leaves when they follow a space.
+#[inline]
+fn tidy(field: &str) -> &str {
+    if let [b'#'..=b'~', .., b'#'..=b'~'] = field.as_bytes() {
+        return field;
+    }
+    let cell = field.trim();
+    cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell)
 }
 
 fn reader(bytes: &[u8], separator: u8) -> Reader<&[u8]> {
@@ -66,21 +83,19 @@ pub fn for_each(
 ) -> Result<()> {
     let bytes = text.read(block.clone())?;
     let source = str::from_utf8(&bytes).context("the input changed while it was being read")?;
-    let (mut reader, mut fields) = (reader(&bytes, separator), ByteRecord::new());
-    let mut end = 0;
-    while reader.read_byte_record(&mut fields)? {
-        let start = std::mem::replace(&mut end, reader.position().byte() as usize);
-        let raw = source[start..end].trim_start_matches(['\r', '\n', '\u{feff}']);
-        let record = Record {
-            offset: block.start + (end - raw.len()) as u64,
-            raw: raw.trim_end_matches(['\r', '\n']),
-            fields: &fields,
-            joined: str::from_utf8(fields.as_slice())?,
-            separator,
-        };
-        if record.cells().any(|cell| !cell.is_empty()) {
-            visit(&record)?;
-        }
+    let mut start = 0;
+    let mut visit_up_to = |end: usize, fields: Option<&StringRecord>| {
+        let raw = source[std::mem::replace(&mut start, end)..end].trim_start_matches(['\r', '\n', '\u{feff}']);
+        let offset = block.start + (end - raw.len()) as u64;
+        let record = Record { offset, raw: raw.trim_end_matches(['\r', '\n']), fields, separator };
+        if record.cells().all(str::is_empty) { Ok(()) } else { visit(&record) }
+    };
+    if !bytes.contains(&b'"') {
+        return memchr2_iter(b'\n', b'\r', &bytes).chain([bytes.len()]).try_for_each(|end| visit_up_to(end, None));
+    }
+    let (mut reader, mut fields) = (reader(&bytes, separator), StringRecord::new());
+    while reader.read_record(&mut fields)? {
+        visit_up_to(reader.position().byte() as usize, Some(&fields))?;
     }
     Ok(())
 }

@@ -81,6 +81,7 @@ fn each_spelling_of_a_gap_leaves_the_cluster_empty() {
 fn an_ambiguous_table_names_the_option_that_settles_it() {
     let cases = [
         ("a\tb\n1,250\t3\n2,500\t7\n", "--decimal", "--decimal comma"),
+        ("a;b\n1.250;3\n950;7\n", "--decimal", "--decimal comma"),
         ("x,15\n1.5,3\n2.5,7\n", "--no-header", "--header"),
         ("x\n1,5\n2,25\n", "--separator", "--separator ;"),
     ];
@@ -98,7 +99,7 @@ fn a_fault_is_quoted_with_its_line() {
         (SIZES.replace("1.25", "1,25"), &["line 3", "4 cells"]),
         (SIZES.replace(",1.25", ""), &["line 3", "2 cells"]),
         (SIZES.replace("Flo", "\"Flo"), &["line 7", "quote"]),
-        ("a,b\n".to_owned(), &["empty"]),
+        ("a,dose 2 hours\n".to_owned(), &["empty"]),
         ("\n\n".to_owned(), &["empty"]),
     ];
     for (table, causes) in cases {
