@@ -92,16 +92,13 @@ impl<T: Cell> Panels<T> {
         let tiled = if ROWS > 1 { rows.len() / self.dims / ROWS * ROWS } else { 0 };
         let (rows, single_rows) = rows.split_at(tiled * self.dims);
         let (out, single_out) = out.split_at_mut(tiled * columns.len());
-        if tiled > 0 {
-            self.sweep::<S, V, ROWS, VECTORS>(simd, rows, columns.clone(), out, add);
-        }
-        if !single_rows.is_empty() {
-            self.sweep::<S, V, 1, 4>(simd, single_rows, columns, single_out, add);
-        }
+        self.sweep::<S, V, ROWS, VECTORS>(simd, rows, columns.clone(), out, add);
+        self.sweep::<S, V, 1, 4>(simd, single_rows, columns, single_out, add);
     }
 
+    /// Like [`fold`](Self::fold), for a multiple of `ROWS` rows.
     #[inline(always)]
-    fn sweep<S: Simd, V: SimdBase<S, Element = T>, const ROWS: usize, const VECTORS: usize>(
+    pub fn sweep<S: Simd, V: SimdBase<S, Element = T>, const ROWS: usize, const VECTORS: usize>(
         &self,
         simd: S,
         rows: &[T],
@@ -109,6 +106,9 @@ impl<T: Cell> Panels<T> {
         out: &mut [f64],
         add: impl Fn(V, V, V) -> V + Copy,
     ) {
+        if rows.is_empty() {
+            return;
+        }
         let (width, groups) = (columns.len(), rows.len() / self.dims / ROWS);
         let last_vector = (columns.end - 1) / V::LEN * V::LEN;
         let mut first = columns.start / V::LEN * V::LEN;

@@ -30,14 +30,14 @@ pub(super) struct Block<'a> {
 /// Folds `$term` over a block, in tiles of `$rows` rows.
 macro_rules! fold {
     ($block:expr, $out:expr, $rows:literal, |$simd:ident, $sum:ident, $a:ident, $b:ident| $term:expr) => {{
-        vectorized!($simd => $block.fold::<_, $rows>($simd, $out, #[inline(always)] |$sum, $a, $b| $term))
+        vectorized!($simd => $block.fold::<_, $rows>($simd, $out, #[inline(always)] move |$sum, $a, $b| $term))
     }};
 }
 
 /// Replaces each of `$values` by `$image`.
 macro_rules! map {
     ($values:expr, |$simd:ident, $x:ident| $image:expr) => {{
-        vectorized!($simd => map_in_place($simd, $values, #[inline(always)] |$x| $image))
+        vectorized!($simd => map_in_place($simd, $values, #[inline(always)] move |$x| $image))
     }};
 }
 
@@ -63,7 +63,8 @@ impl Block<'_> {
             Formula::JensenShannon => self.jensen_shannon(out),
             Formula::Mismatches => {
                 fold!(self, out, 4, |simd, sum, a, b| sum + a.simd_eq(b).select(splat(simd, 0.0), splat(simd, 1.0)));
-                map!(out, |simd, count| count / self.dims as f64);
+                let dims = self.dims as f64;
+                map!(out, |simd, count| count / dims);
             }
         }
         matches!(formula, Formula::Minkowski { .. } | Formula::BrayCurtis | Formula::JensenShannon)

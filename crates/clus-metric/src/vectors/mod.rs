@@ -8,6 +8,7 @@ mod blocks;
 mod fitted;
 mod formula;
 mod linear;
+mod packed;
 mod points;
 mod rows;
 mod shortcut;

@@ -8,10 +8,8 @@ use clus_core::{
 };
 
 use super::bits::Bits;
-use super::blocks::{Block, apply_curve, negative_entropy};
 use super::formula::Formula;
-use super::shortcut::{LONG_ROW, Shortcut};
-use crate::engine::tiles::Panels;
+use super::packed::Packed;
 use crate::{FittedMetric, Metric};
 
 /// The rows that go through a kernel together, so that they stay in the cache.
@@ -67,13 +65,6 @@ impl<'a> Rows<'a> {
     }
 }
 
-#[derive(Debug)]
-enum Packed {
-    Direct { panels: Panels<f64>, entropies: Vec<f64> },
-    Single(Shortcut<f32>, Curve),
-    Double(Shortcut<f64>, Curve),
-}
-
 impl<'a> MetricPoints<'a> {
     /// Like [`WithMetric::with_metric`], but takes the points over.
     pub fn new(points: impl Into<AnyPoints<'a>>, metric: Metric) -> Result<Self> {
@@ -121,25 +112,6 @@ impl<'a> MetricPoints<'a> {
         Ok(PointQueries { stored: self, rows: Rows::new(&self.metric, points)? })
     }
 
-    fn pack(&self) -> Packed {
-        let points = &self.rows.points;
-        match (self.formula, points) {
-            (Formula::Norm(Norm::Euclidean, curve), _) if points.dims() >= LONG_ROW => match points {
-                AnyPoints::F32(points) => Packed::Single(Shortcut::new(points), curve),
-                AnyPoints::F64(points) => Packed::Double(Shortcut::new(points), curve),
-            },
-            _ => Packed::Direct {
-                panels: with_points!(points, points => {
-                    Panels::new(points.len(), points.dims(), |row| points.row(row).iter().map(|x| x.to_f64()))
-                }),
-                entropies: match (self.formula, points) {
-                    (Formula::JensenShannon, AnyPoints::F64(points)) => points.rows().map(negative_entropy).collect(),
-                    _ => Vec::new(),
-                },
-            },
-        }
-    }
-
     fn distance_from(&self, source: &Rows<'_>, row: usize, column: usize) -> Result<f64> {
         if let (Some(source), Some(stored)) = (&source.bits, &self.rows.bits) {
             return Ok(source.distance(self.metric.metric(), row, stored, column));
@@ -170,29 +142,12 @@ impl<'a> MetricPoints<'a> {
             source.block(self.metric.metric(), rows, stored, columns, out);
             return Ok(());
         }
-        match (self.packed.get_or_init(|| self.pack()), &source.points, &self.rows.points) {
-            (Packed::Single(shortcut, curve), AnyPoints::F32(source), AnyPoints::F32(stored)) => {
-                shortcut.keys(source, rows, stored, columns, out);
-                apply_curve(*curve, out);
+        let (formula, stored) = (self.formula, &self.rows.points);
+        let packed = self.packed.get_or_init(|| Packed::new(formula, stored));
+        if packed.block(&source.points, rows, stored, columns.clone(), out) {
+            for (at, out) in out.iter_mut().enumerate().filter(|(_, out)| !out.is_finite()) {
+                *out = self.distance_from(source, rows[at / columns.len()], columns.start + at % columns.len())?;
             }
-            (Packed::Double(shortcut, curve), AnyPoints::F64(source), AnyPoints::F64(stored)) => {
-                shortcut.keys(source, rows, stored, columns, out);
-                apply_curve(*curve, out);
-            }
-            (Packed::Direct { panels, entropies }, points, _) => {
-                let mut values = Vec::with_capacity(rows.len() * points.dims());
-                with_points!(points, points => for &row in rows {
-                    values.extend(points.row(row).iter().map(|value| value.to_f64()));
-                });
-                let block = Block { rows: &values, dims: points.dims(), panels, columns: columns.clone(), entropies };
-                if block.distances(self.formula, out) {
-                    for (at, out) in out.iter_mut().enumerate().filter(|(_, out)| !out.is_finite()) {
-                        *out =
-                            self.distance_from(source, rows[at / columns.len()], columns.start + at % columns.len())?;
-                    }
-                }
-            }
-            _ => unreachable!("queries take the stored precision"),
         }
         Ok(())
     }

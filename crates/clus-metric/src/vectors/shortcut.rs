@@ -93,31 +93,24 @@ impl<F: Precision> Shortcut<F> {
         });
     }
 
+    /// Tiles of six rows nearly fill the registers, of which 512-bit machines have twice as many. Tiles of four
+    /// take the rest, which is eight rows rather than two.
     #[inline(always)]
     fn products<S: Simd>(&self, simd: S, rows: &[F], columns: Range<usize>, out: &mut [f64]) {
-        #[inline(always)]
-        fn add<S: Simd, V: SimdFloat<S>>(sum: V, a: V, b: V) -> V {
-            a.mul_add(b, sum)
-        }
-        // With 512-bit vectors come 32 registers, enough for twice the rows.
-        if S::f64s::LEN == 8 && rows.len().is_multiple_of(8 * self.centre.len()) {
-            self.panels.fold::<S, F::Vector<S>, 8, 3>(
-                simd,
-                rows,
-                columns,
-                out,
-                #[inline(always)]
-                |s, a, b| add(s, a, b),
-            );
+        let count = rows.len() / self.centre.len();
+        let sixes = (count / 6).saturating_sub(usize::from(matches!(count % 6, 2 | 3))) * 6;
+        let (rows, other_rows) = rows.split_at(sixes * self.centre.len());
+        let (out, other_out) = out.split_at_mut(sixes * columns.len());
+        let add = std::convert::identity(
+            #[inline(always)]
+            |sum: F::Vector<S>, a: F::Vector<S>, b: F::Vector<S>| a.mul_add(b, sum),
+        );
+        if S::f64s::LEN == 8 {
+            self.panels.sweep::<S, _, 6, 4>(simd, rows, columns.clone(), out, add);
+            self.panels.fold::<S, _, 4, 4>(simd, other_rows, columns, other_out, add);
         } else {
-            self.panels.fold::<S, F::Vector<S>, 4, 3>(
-                simd,
-                rows,
-                columns,
-                out,
-                #[inline(always)]
-                |s, a, b| add(s, a, b),
-            );
+            self.panels.sweep::<S, _, 6, 2>(simd, rows, columns.clone(), out, add);
+            self.panels.fold::<S, _, 4, 2>(simd, other_rows, columns, other_out, add);
         }
     }
 }

@@ -120,7 +120,7 @@ class Space:
             return np.array(X, dtype=object)
         if self.kind == "precomputed" and reset and estimator is None and np.ndim(X) == 1:
             condensed = check_array(X, ensure_2d=False, dtype=FLOAT_TYPES, order="C", ensure_all_finite=False)
-            return np.require(condensed, requirements="A")
+            return np.asarray(condensed)
         keeps_booleans = self.kind == "points" and (self.metric == "hamming" or _describe(self.metric)[1])
         return _numbers(X, estimator, reset, [*FLOAT_TYPES, np.bool_] if keeps_booleans else FLOAT_TYPES, False)
 
@@ -159,9 +159,7 @@ def _describe(metric: MetricLike) -> tuple[str, bool]:
 def _classify(X: Any, metric: MetricLike) -> tuple[str, MetricLike]:
     if callable(metric):
         return "objects", metric
-    if not isinstance(metric, str):
-        raise ValueError(f"metric must be a name or a callable, but is {metric!r}")
-    name = metric.lower()
+    name = str(metric).lower()
     if kind := {"precomputed": "precomputed", "gower": "table", "levenshtein": "strings"}.get(name):
         return kind, name
     name = _describe(name)[0]
