@@ -1,14 +1,15 @@
 import pickle
 
-import clus
 import numpy as np
 import pytest
-from clus import _native
-from clus._space import Space
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import distance
 from sklearn.base import BaseEstimator
 from sklearn.metrics import pairwise
+
+import clus
+from clus import _native
+from clus._space import Space
 
 ROWS = np.random.default_rng(0).random((70, 19))
 TABLE = [[0.0, "red", True], [5.0, "blue", True], [10.0, None, False], [np.nan, "red", False]]
