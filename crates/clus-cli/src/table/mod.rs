@@ -4,6 +4,7 @@
 //! output) parses the blocks again on all threads. So memory goes only to the columns that a job uses.
 
 mod layout;
+mod names;
 mod number;
 mod records;
 mod survey;
@@ -12,7 +13,7 @@ mod text;
 use std::io::Write;
 use std::ops::Range;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use encoding_rs::UTF_8;
 use rayon::prelude::*;
 
@@ -23,7 +24,7 @@ pub use self::records::Record;
 pub use self::survey::Survey;
 use self::text::Text;
 use crate::options::InputOptions;
-use crate::words::{count, excerpt, list};
+use crate::words::{count, excerpt};
 
 pub struct Table {
     text: Text,
@@ -73,38 +74,6 @@ impl Table {
     /// The number of rows of data.
     pub fn len(&self) -> usize {
         self.blocks.last().map_or(0, |block| block.rows.end)
-    }
-
-    /// What a column is called in messages, options and saved models.
-    pub fn name(&self, column: usize) -> String {
-        match self.layout.names[column].as_str() {
-            "" => layout::numbered_name(column),
-            name => name.to_owned(),
-        }
-    }
-
-    /// The column with this name, or else with this number, counting from 1.
-    pub fn find(&self, name: &str) -> Result<usize> {
-        let number = name.trim().parse().ok().filter(|number| (1..=self.surveys.len()).contains(number));
-        self.find_named(name.trim()).or_else(|cause| number.map(|number| number - 1).ok_or(cause))
-    }
-
-    /// The column with this name. Letter case counts only where it tells two columns apart.
-    pub fn find_named(&self, name: &str) -> Result<usize> {
-        let (all, lower) = (0..self.surveys.len(), name.to_lowercase());
-        let mut found: Vec<_> = all.clone().filter(|&column| self.layout.names[column] == name).collect();
-        if found.is_empty() {
-            found.extend(all.clone().filter(|&column| self.name(column).to_lowercase() == lower));
-        }
-        match found[..] {
-            [] => bail!("there is no column {name:?}; the columns are {}", list(&self.names(all))),
-            [column] => Ok(column),
-            [a, b, ..] => bail!("columns {} and {} are both named {name:?}; rename one", a + 1, b + 1),
-        }
-    }
-
-    pub fn names(&self, columns: impl IntoIterator<Item = usize>) -> Vec<String> {
-        columns.into_iter().map(|column| self.name(column)).collect()
     }
 
     /// The numbers in `columns`, one row after another, with NaN for a gap. No column may be given twice.
