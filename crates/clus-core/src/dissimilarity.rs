@@ -85,6 +85,11 @@ pub trait Queries: Sync {
     fn geometry(&self) -> Option<Geometry<'_>> {
         None
     }
+
+    /// The geometry of the stored items.
+    fn stored_geometry(&self) -> Option<Geometry<'_>> {
+        None
+    }
 }
 
 fn fill_block(

@@ -2,7 +2,7 @@
 
 use clus::{Points, Real};
 use numpy::ndarray::Array2;
-use numpy::{Element, IntoPyArray, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -52,4 +52,9 @@ impl<'a, F: Real> Rows<'a, F> {
 pub fn matrix<T: Element>(py: Python<'_>, values: Vec<T>, columns: usize) -> Bound<'_, PyArray2<T>> {
     let shape = (values.len() / columns, columns);
     Array2::from_shape_vec(shape, values).expect("results hold whole rows").into_pyarray(py)
+}
+
+/// Hands row numbers or counts over to NumPy as its index type.
+pub fn indices(py: Python<'_>, values: Vec<usize>) -> Bound<'_, PyArray1<isize>> {
+    values.into_iter().map(usize::cast_signed).collect::<Vec<_>>().into_pyarray(py)
 }

@@ -4,6 +4,8 @@
 mod arrays;
 mod callable;
 mod distances;
+mod kmeans;
+mod neighbours;
 mod runner;
 mod space;
 
@@ -13,5 +15,7 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     distances::register(module)?;
+    kmeans::register(module)?;
+    neighbours::register(module)?;
     Ok(())
 }

@@ -69,7 +69,7 @@ impl BoxTree {
 
 fn ordered_lines<F: Real + Into<f64>>(points: &Points<'_, F>) -> (Vec<u32>, Vec<[f64; LEAF]>) {
     let dims = points.dims();
-    let rows = spatial_order(points.values(), dims, dims);
+    let rows = spatial_order(points.values(), dims);
     let mut lines = memory::zeros(rows.len().div_ceil(LEAF) * dims);
     let leaves = lines.par_chunks_mut(dims).zip(rows.par_chunks(LEAF)).with_min_len(256);
     leaves.for_each(|(lines, rows)| pack_leaf(points, rows, lines));
@@ -77,7 +77,7 @@ fn ordered_lines<F: Real + Into<f64>>(points: &Points<'_, F>) -> (Vec<u32>, Vec<
 }
 
 /// Writes up to a leaf of rows as lines.
-pub(super) fn pack_leaf<F: Real>(points: &Points<'_, F>, rows: &[u32], lines: &mut [[f64; LEAF]]) {
+fn pack_leaf<F: Real>(points: &Points<'_, F>, rows: &[u32], lines: &mut [[f64; LEAF]]) {
     if rows.len() < LEAF {
         lines.fill([f64::NAN; LEAF]);
     }

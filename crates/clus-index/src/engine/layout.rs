@@ -111,19 +111,18 @@ impl Node {
 
 /// The row for each slot, such that each node is split at the median of its most spread axis.
 ///
-/// `values` holds rows of `dims` coordinates, and only the first `axes` of them are split on. Equal coordinates are
-/// ordered by row, so duplicates and sorted input take no longer than other data.
-pub fn spatial_order<T: Copy + Into<f64> + Sync>(values: &[T], dims: usize, axes: usize) -> Vec<u32> {
+/// `values` holds rows of `dims` coordinates. Equal coordinates are ordered by row, so duplicates and sorted input
+/// take no longer than other data.
+pub fn spatial_order<T: Copy + Into<f64> + Sync>(values: &[T], dims: usize) -> Vec<u32> {
     // The low half of an item is its row, and the high half its coordinate on the axis being split.
     let mut items: Vec<u64> = (0..(values.len() / dims) as u64).collect();
-    Splitter { values, dims, axes }.split(Node::root(items.len()), &mut items);
+    Splitter { values, dims }.split(Node::root(items.len()), &mut items);
     items.into_iter().map(|item| item as u32).collect()
 }
 
 struct Splitter<'a, T> {
     values: &'a [T],
     dims: usize,
-    axes: usize,
 }
 
 impl<T: Copy + Into<f64> + Sync> Splitter<'_, T> {
@@ -157,7 +156,7 @@ impl<T: Copy + Into<f64> + Sync> Splitter<'_, T> {
     fn widest_axis(&self, items: &[u64], stride: usize) -> Option<(usize, f64)> {
         let count = items.len().div_ceil(stride) as f64;
         let (mut widest, mut largest) = (0, 0.0);
-        for axis in 0..self.axes {
+        for axis in 0..self.dims {
             let origin = self.coordinate(items[0], axis);
             let (mut sum, mut squares) = (0.0, 0.0);
             for &item in items.iter().step_by(stride) {

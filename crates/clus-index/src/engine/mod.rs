@@ -1,7 +1,19 @@
 //! The trees and traversals that the other clus crates build on. Programs that only use clus need nothing here.
 
 mod box_tree;
+mod coordinates;
+mod copies;
 mod layout;
+pub(crate) mod scanners;
+mod shortlist;
+mod sketch_tree;
+mod traversal;
 
 pub use box_tree::BoxTree;
+pub use coordinates::Coordinates;
+pub use copies::Copies;
 pub use layout::{LEAF, Node, spatial_order};
+pub use shortlist::{Candidate, Shortlists};
+pub(crate) use sketch_tree::SketchTree;
+pub(crate) use traversal::traverse;
+pub use traversal::{DONE, Lanes, Visitor, lanes_where, set_lanes};

@@ -236,6 +236,10 @@ impl Queries for PointQueries<'_> {
     fn geometry(&self) -> Option<Geometry<'_>> {
         self.stored.geometry_of(&self.rows)
     }
+
+    fn stored_geometry(&self) -> Option<Geometry<'_>> {
+        self.stored.geometry()
+    }
 }
 
 #[cfg(feature = "serde")]

@@ -3,6 +3,7 @@
 use clus_core::{AnyPoints, Control, Error, Labels, Points, Predict, Real, Result, Weighted, with_points};
 use clus_metric::engine::simd::Lane;
 use clus_metric::engine::squared::safe_scale;
+use clus_metric::{Metric, WithMetric, cdist};
 
 use super::finite_inertia;
 use crate::nearest::{costs, nearest_centres};
@@ -29,6 +30,11 @@ impl<F: Real> KMeansModel<F> {
     /// The centres, one per row.
     pub fn centres(&self) -> &Points<'static, F> {
         &self.centres
+    }
+
+    /// The distance from each row to each centre, one row after another.
+    pub fn transform(&self, points: &Points<'_, F>, control: &Control) -> Result<Vec<F>> {
+        cdist(&self.centres.with_metric(Metric::Euclidean)?.queries(points)?, control)
     }
 
     /// The sum of squared distances from the rows to their nearest centres. scikit-learn's `score` is minus this.

@@ -1,0 +1,117 @@
+//! The k nearest items of each query in a packet.
+
+use super::{LEAF, Lanes, Node, Visitor, set_lanes};
+
+/// Up to this k a list is kept sorted. A longer one is a heap of candidates that is cut down when it doubles.
+const MOST_SORTED: usize = 32;
+
+/// An item near a query. Candidates order by key, and then by row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate(u128);
+
+impl Candidate {
+    const NONE: Self = Self::new(f64::INFINITY, u32::MAX, 0);
+
+    #[inline(always)]
+    const fn new(key: f64, row: u32, slot: u32) -> Self {
+        // Keys are not negative, so their bits order as they do; `abs` turns -0 into 0.
+        Self((key.abs().to_bits() as u128) << 64 | (row as u128) << 32 | slot as u128)
+    }
+
+    /// The key between the query and the item.
+    #[inline(always)]
+    pub fn key(self) -> f64 {
+        f64::from_bits((self.0 >> 64) as u64)
+    }
+
+    /// The item.
+    #[inline(always)]
+    pub fn row(self) -> usize {
+        (self.0 >> 32) as u32 as usize
+    }
+
+    /// Where the item is in the index.
+    #[inline(always)]
+    pub fn slot(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+/// A [`Visitor`] that keeps the k nearest items of each query.
+pub struct Shortlists<'a> {
+    k: usize,
+    rows: &'a [u32],
+    /// Per node, the fewest lower copies that any of its rows has.
+    least_rank: Option<&'a [u32]>,
+    lists: [Vec<Candidate>; LEAF],
+    limits: [f64; LEAF],
+}
+
+impl<'a> Shortlists<'a> {
+    pub(crate) fn new(k: usize, rows: &'a [u32], least_rank: Option<&'a [u32]>) -> Self {
+        Self { k, rows, least_rank, lists: Default::default(), limits: [f64::INFINITY; LEAF] }
+    }
+
+    /// The nearest items of one query, nearest first. There are fewer than k only if its limit left some out.
+    pub fn of(&self, query: usize) -> &[Candidate] {
+        &self.lists[query]
+    }
+
+    pub(crate) fn begin(&mut self, limits: [f64; LEAF], queries: usize) {
+        self.limits = limits;
+        for list in &mut self.lists[..queries] {
+            list.clear();
+            list.resize(if self.k <= MOST_SORTED { self.k } else { 0 }, Candidate::NONE);
+        }
+    }
+
+    pub(crate) fn end(&mut self, queries: usize) {
+        for list in &mut self.lists[..queries] {
+            if self.k > MOST_SORTED {
+                list.sort_unstable();
+                list.truncate(self.k);
+            }
+            while list.pop_if(|last| *last == Candidate::NONE).is_some() {}
+        }
+    }
+}
+
+impl Visitor for Shortlists<'_> {
+    fn enter(&mut self, node: Node, queries: Lanes) -> Lanes {
+        // A row with k lower copies loses the tie to each of them.
+        if self.least_rank.is_some_and(|ranks| ranks[node.id()] as usize >= self.k) { 0 } else { queries }
+    }
+
+    fn meet(&mut self, query: usize, leaf: usize, hits: Lanes, keys: &[f64; LEAF]) -> f64 {
+        let (list, k) = (&mut self.lists[query], self.k);
+        let candidates = set_lanes(hits).map(|lane| {
+            let slot = leaf * LEAF + lane;
+            Candidate::new(keys[lane], self.rows[slot], slot as u32)
+        });
+        if k <= MOST_SORTED {
+            for candidate in candidates {
+                insert_sorted(list, candidate);
+            }
+            return list[k - 1].key().min(self.limits[query]);
+        }
+        let was_short = list.len() < k;
+        list.extend(candidates);
+        if list.len() >= if was_short { k } else { k + k / 2 } {
+            self.limits[query] = list.select_nth_unstable(k - 1).1.key();
+            list.truncate(k);
+        }
+        self.limits[query]
+    }
+}
+
+#[inline(always)]
+fn insert_sorted(list: &mut [Candidate], candidate: Candidate) {
+    let mut at = list.len() - 1;
+    if candidate < list[at] {
+        while at > 0 && candidate < list[at - 1] {
+            list[at] = list[at - 1];
+            at -= 1;
+        }
+        list[at] = candidate;
+    }
+}

@@ -1,0 +1,69 @@
+//! A kd-tree over integer sketches, for Euclidean search in more than a few dimensions.
+//!
+//! Where its boxes stop pruning, it becomes a scan of the sketches at little extra cost, so no probe has to choose
+//! between a tree and a scan.
+
+use clus_core::{AnyPoints, Control, Result, with_points};
+use clus_metric::engine::memory;
+use clus_metric::engine::sketch::{Panels, Sketch, Sketcher};
+
+use super::copies::is_one_point;
+use super::layout::{Node, spatial_order};
+
+#[derive(Debug, Clone)]
+pub(crate) struct SketchTree {
+    pub sketch: Sketch,
+    pub rows: Vec<u32>,
+    /// A panel per leaf.
+    pub panels: Panels,
+    /// Per node and coordinate pair: the two least coordinates, and the two greatest.
+    boxes: Vec<[i32; 2]>,
+}
+
+impl SketchTree {
+    pub fn new(points: &AnyPoints<'_>, sketcher: &Sketcher, control: &Control) -> Result<Self> {
+        let sketch = sketcher.sketch(points, control)?;
+        let (width, root) = (sketch.width(), Node::root(points.len()));
+        let rows = spatial_order(sketch.coordinates(), 2 * width);
+        control.check()?;
+        let mut boxes: Vec<[i32; 2]> = memory::zeros(root.node_count() * width);
+        let join = |a: [[i16; 2]; 2], b: [[i16; 2]; 2]| {
+            [[a[0][0].min(b[0][0]), a[0][1].min(b[0][1])], [a[1][0].max(b[1][0]), a[1][1].max(b[1][1])]]
+        };
+        let of_leaf = |leaf: Node, own: &mut [[[i16; 2]; 2]]| {
+            own.fill([[i16::MAX; 2], [i16::MIN; 2]]);
+            for &row in &rows[leaf.slots(rows.len())] {
+                let pairs: &[[i16; 2]] = bytemuck::cast_slice(sketch.row(row as usize));
+                own.iter_mut().zip(pairs).for_each(|(own, &pair)| *own = join(*own, [pair; 2]));
+            }
+        };
+        root.fill(bytemuck::cast_slice_mut(&mut boxes), width, &of_leaf, &|left, right, own| {
+            own.iter_mut().zip(left.iter().zip(right)).for_each(|(own, (&left, &right))| *own = join(left, right));
+        });
+        Ok(Self { panels: Panels::new(&sketch, &rows), sketch, rows, boxes })
+    }
+
+    /// Per coordinate pair, the least and the greatest pair.
+    #[inline(always)]
+    pub fn bounds(&self, node: Node) -> &[[i32; 2]] {
+        let width = self.sketch.width();
+        &self.boxes[node.id() * width..][..width]
+    }
+
+    /// Whether many leaves are too small for the sketch to tell their rows apart, as in tight groups far from each other.
+    pub fn is_too_coarse(&self, points: &AnyPoints<'_>, slack: f64) -> bool {
+        let root = Node::root(self.rows.len());
+        let is_blurred = |leaf: Node| {
+            let sides = bytemuck::cast_slice(self.bounds(leaf)).iter();
+            let squared = |[low, high]: &[[i16; 2]; 2]| {
+                (0..2).map(|at| (f64::from(high[at]) - f64::from(low[at])).powi(2)).sum::<f64>()
+            };
+            sides.map(squared).sum::<f64>().sqrt() <= 2.0 * slack
+                && !with_points!(points, points => is_one_point(points, &self.rows[leaf.slots(self.rows.len())]))
+        };
+        let sample = root.leaves().step_by(1 + root.leaves().len() / 256).filter_map(|leaf| root.path_to(leaf).last());
+        let (blurred, all) =
+            sample.fold((0, 0), |(blurred, all), leaf| (blurred + usize::from(is_blurred(leaf)), all + 1));
+        blurred * 8 > all
+    }
+}

@@ -1,0 +1,96 @@
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use clus_core::Result;
+use clus_metric::engine::memory;
+
+/// The neighbours of each query, in compressed rows.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Neighbours {
+    /// Query q's neighbours are at `offsets[q]..offsets[q + 1]` of the other two.
+    pub offsets: Vec<usize>,
+    /// The stored items.
+    pub items: Vec<usize>,
+    /// Their distances from the query.
+    pub distances: Vec<f64>,
+}
+
+impl Neighbours {
+    /// The number of queries.
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// Whether there were no queries.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The neighbours of one query. Panics if there is no such query.
+    pub fn items(&self, query: usize) -> &[usize] {
+        &self.items[self.offsets[query]..self.offsets[query + 1]]
+    }
+
+    /// The distances to the neighbours of one query. Panics if there is no such query.
+    pub fn distances(&self, query: usize) -> &[f64] {
+        &self.distances[self.offsets[query]..self.offsets[query + 1]]
+    }
+
+    /// For a search of the stored items: the same lists, with each query left out of its own.
+    #[must_use]
+    pub fn without_selves(mut self) -> Self {
+        let (mut kept, mut start) = (0, 0);
+        for query in 0..self.len() {
+            for at in start..self.offsets[query + 1] {
+                (self.items[kept], self.distances[kept]) = (self.items[at], self.distances[at]);
+                kept += usize::from(self.items[kept] != query);
+            }
+            start = std::mem::replace(&mut self.offsets[query + 1], kept);
+        }
+        self.items.truncate(kept);
+        self.distances.truncate(kept);
+        self
+    }
+}
+
+/// [`Neighbours`] being written. Packets finish in tree order, so threads write to scattered rows, which atomics
+/// allow at the cost of plain stores.
+pub(crate) struct NeighboursWriter {
+    offsets: Vec<usize>,
+    items: Vec<AtomicUsize>,
+    distances: Vec<AtomicU64>,
+}
+
+impl NeighboursWriter {
+    pub fn new(counts: impl Iterator<Item = usize>, remedy: &'static str) -> Result<Self> {
+        let mut offsets = vec![0];
+        offsets.extend(counts.scan(0, |total, count| {
+            *total += count;
+            Some(*total)
+        }));
+        let total = offsets[offsets.len() - 1] as u128;
+        let what = || format!("a list of {total} neighbours");
+        memory::check_available(16 * total, what, remedy)?;
+        Ok(Self {
+            offsets,
+            items: memory::try_zeros(total, what, remedy)?,
+            distances: memory::try_zeros(total, what, remedy)?,
+        })
+    }
+
+    #[inline]
+    pub fn write(&self, query: usize, found: impl Iterator<Item = (usize, f64)>) {
+        let places = self.offsets[query]..self.offsets[query + 1];
+        for ((item, distance), found) in self.items[places.clone()].iter().zip(&self.distances[places]).zip(found) {
+            item.store(found.0, Relaxed);
+            distance.store(found.1.to_bits(), Relaxed);
+        }
+    }
+
+    pub fn finish(self) -> Neighbours {
+        Neighbours {
+            offsets: self.offsets,
+            items: self.items.into_iter().map(AtomicUsize::into_inner).collect(),
+            distances: self.distances.into_iter().map(|bits| f64::from_bits(bits.into_inner())).collect(),
+        }
+    }
+}

@@ -1,0 +1,316 @@
+//! The minimum spanning tree, plain or by mutual reachability, by Borůvka's algorithm.
+//!
+//! In each round every component takes its lightest edge outwards, so there are at most log₂ n rounds. Most of those
+//! edges are in the items' neighbour lists. Each item has a *floor*, below which it has no outward edge that it does
+//! not know of, and only items whose floor is under their component's best edge search the index. Weights are keys.
+
+use clus_core::{Control, Error, Result};
+use rayon::prelude::*;
+
+use crate::engine::{DONE, LEAF, Lanes, Node, Visitor, lanes_where, set_lanes};
+use crate::{Index, Search};
+
+/// How many neighbours of each item are kept, itself included: at least and at most.
+const LISTED: [usize; 2] = [5, 12];
+const MIXED: u32 = u32::MAX;
+
+/// An edge between two items.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Edge {
+    /// The two items.
+    pub ends: [usize; 2],
+    /// Their distance, or their mutual reachability.
+    pub weight: f64,
+}
+
+/// A minimum spanning tree.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SpanningTree {
+    /// One fewer than the items, lightest first.
+    pub edges: Vec<Edge>,
+    /// Each item's distance to its `min_samples`th nearest item, itself included.
+    pub core_distances: Vec<f64>,
+}
+
+impl Index<'_> {
+    /// The minimum spanning tree under max(distance, core distance of either end). With `min_samples` 1, core
+    /// distances are 0, and that is the plain tree.
+    pub fn spanning_tree(&self, min_samples: usize, control: &Control) -> Result<SpanningTree> {
+        Error::check_count("min_samples", min_samples, self.rows().len())?;
+        let search = self.search_stored();
+        let mut forest = Forest::from_neighbours(&search, min_samples, control)?;
+        let (rows, curve) = (self.rows(), self.curve());
+        let mut core_distances = vec![0.0; rows.len()];
+        rows.iter().zip(&forest.cores).for_each(|(&row, &core)| core_distances[row as usize] = curve.distance(core));
+
+        forest.attach_copies(self);
+        let stage = control.stage("spanning tree", rows.len() - 1);
+        while forest.edges.len() + 1 < rows.len() {
+            let before = forest.edges.len();
+            forest.grow(&search, &control.silent())?;
+            stage.advance(forest.edges.len() - before)?;
+        }
+        forest.edges.par_sort_unstable_by_key(|link| (link.weight.to_bits(), link.from, link.to));
+        let edge = |link: &Link| Edge {
+            ends: [link.from, link.to].map(|slot| rows[slot as usize] as usize),
+            weight: curve.distance(link.weight),
+        };
+        Ok(SpanningTree { edges: forest.edges.iter().map(edge).collect(), core_distances })
+    }
+}
+
+/// An edge between two slots.
+#[derive(Debug, Clone, Copy)]
+struct Link {
+    weight: f64,
+    from: u32,
+    to: u32,
+}
+
+const NO_LINK: Link = Link { weight: f64::INFINITY, from: 0, to: 0 };
+
+/// What one run of slots knows of its outward edges.
+struct Run {
+    first: usize,
+    /// `listed` per slot, lightest first once the cores are known: the weight and the other slot.
+    lists: Vec<(f64, u32)>,
+    /// Per slot: how many of its list are known to lead inside its own component.
+    used: Vec<u8>,
+    floors: Vec<f64>,
+    /// The slots that may still have an outward edge in their list, from `first`.
+    open: Vec<u32>,
+}
+
+/// Everything is by slot.
+struct Forest {
+    listed: usize,
+    runs: Vec<Run>,
+    /// Infinite for copies, which are attached at the start and take no further part.
+    cores: Vec<f64>,
+    /// Components are numbered afresh in each round.
+    components: Vec<u32>,
+    sizes: Vec<u32>,
+    edges: Vec<Link>,
+}
+
+impl Forest {
+    fn from_neighbours(search: &Search<'_>, min_samples: usize, control: &Control) -> Result<Self> {
+        let len = search.rows().len();
+        let listed = min_samples.clamp(LISTED[0], LISTED[1]).min(len);
+        let begin = |slots: std::ops::Range<usize>| {
+            let (lists, floors) = (Vec::with_capacity(slots.len() * listed), Vec::with_capacity(slots.len()));
+            let open = (0..slots.len() as u32).collect();
+            (
+                Run { first: slots.start, lists, used: vec![0; slots.len()], floors, open },
+                Vec::with_capacity(slots.len()),
+            )
+        };
+        let runs = search.for_shortlists(
+            listed.max(min_samples),
+            f64::INFINITY,
+            control,
+            begin,
+            |(run, cores), _, list| {
+                let core = if min_samples > 1 { list[min_samples - 1].key() } else { 0.0 };
+                run.lists.extend(list[..listed].iter().map(|candidate| (candidate.key(), candidate.slot() as u32)));
+                run.floors.push(list[listed - 1].key().max(core));
+                cores.push(core);
+            },
+        )?;
+        let (mut runs, cores): (Vec<Run>, Vec<Vec<f64>>) = runs.into_iter().unzip();
+        let cores = cores.concat();
+        if min_samples > 1 {
+            runs.par_iter_mut().for_each(|run| {
+                for (list, core) in run.lists.chunks_exact_mut(listed).zip(&cores[run.first..]) {
+                    list.iter_mut().for_each(|(weight, other)| *weight = weight.max(*core).max(cores[*other as usize]));
+                    list.sort_by_key(|(weight, _)| weight.to_bits());
+                }
+            });
+        }
+        Ok(Self {
+            listed,
+            runs,
+            cores,
+            components: (0..len as u32).collect(),
+            sizes: vec![1; len],
+            edges: Vec::with_capacity(len),
+        })
+    }
+
+    fn attach_copies(&mut self, index: &Index<'_>) {
+        let Some(copies) = index.copies() else { return };
+        let slots = index.slots();
+        let copied = slots
+            .iter()
+            .zip(&copies.first)
+            .map(|(&from, &first)| (from, slots[first as usize]))
+            .filter(|(from, to)| from != to);
+        let attach = |(from, to): (u32, u32)| Link {
+            weight: std::mem::replace(&mut self.cores[from as usize], f64::INFINITY),
+            from,
+            to,
+        };
+        let links: Vec<Link> = copied.map(attach).collect();
+        self.join(&links);
+    }
+
+    fn grow(&mut self, search: &Search<'_>, control: &Control) -> Result<()> {
+        let mut best = vec![NO_LINK; self.sizes.len()];
+        let (listed, components) = (self.listed, &self.components);
+        let known: Vec<Vec<Link>> = self.runs.par_iter_mut().map(|run| run.known_links(listed, components)).collect();
+        keep_lightest(&mut best, components, known);
+
+        // The largest component would cost the most to search from, and the others' edges join it anyway.
+        let largest = (0..self.sizes.len()).max_by_key(|&component| self.sizes[component]).unwrap_or_default();
+        best[largest] = Link { weight: 0.0, ..NO_LINK };
+        let nodes = Node::summarise(
+            components.len(),
+            |slots| {
+                let (own, least_core) =
+                    (&components[slots.clone()], self.cores[slots].iter().copied().fold(f64::INFINITY, f64::min));
+                (if own.iter().all(|&component| component == own[0]) { own[0] } else { MIXED }, least_core)
+            },
+            |a, b| (if a.0 == b.0 { a.0 } else { MIXED }, a.1.min(b.1)),
+        );
+        let seeker =
+            Seeker { components, cores: &self.cores, nodes: &nodes, first: 0, own: [0; LEAF], links: [NO_LINK; LEAF] };
+        let found = self.runs.par_iter_mut().map(|run| run.search(listed, seeker.clone(), &best, search, control));
+        let found = found.collect::<Result<_>>()?;
+        keep_lightest(&mut best, components, found);
+        self.join(&best);
+        Ok(())
+    }
+
+    /// Adds the links that close no cycle. Equal weights can close one, and any of its links may then be left out.
+    fn join(&mut self, links: &[Link]) {
+        let mut sets = petgraph::unionfind::UnionFind::<u32>::new(self.sizes.len());
+        let joins = |link: &&Link| sets.union(self.components[link.from as usize], self.components[link.to as usize]);
+        self.edges.extend(links.iter().filter(joins));
+        let (mut numbers, mut sizes) = (vec![MIXED; self.sizes.len()], Vec::new());
+        for (component, &size) in self.sizes.iter().enumerate() {
+            let root = sets.find_mut(component as u32) as usize;
+            if numbers[root] == MIXED {
+                numbers[root] = sizes.len() as u32;
+                sizes.push(0);
+            }
+            numbers[component] = numbers[root];
+            sizes[numbers[root] as usize] += size;
+        }
+        self.components
+            .par_iter_mut()
+            .with_min_len(1 << 15)
+            .for_each(|component| *component = numbers[*component as usize]);
+        self.sizes = sizes;
+    }
+}
+
+fn keep_lightest(best: &mut [Link], components: &[u32], links: Vec<Vec<Link>>) {
+    for link in links.into_iter().flatten() {
+        let best = &mut best[components[link.from as usize] as usize];
+        *best = std::hint::select_unpredictable(link.weight < best.weight, link, *best);
+    }
+}
+
+impl Run {
+    /// The lightest outward edge in each slot's list.
+    fn known_links(&mut self, listed: usize, components: &[u32]) -> Vec<Link> {
+        let mut links = Vec::with_capacity(self.open.len());
+        self.open.retain(|&at| {
+            let (at, from) = (at as usize, self.first + at as usize);
+            let unused = &self.lists[at * listed..][usize::from(self.used[at])..listed];
+            let inward = unused.iter().take_while(|(_, to)| components[*to as usize] == components[from]).count();
+            self.used[at] += inward as u8;
+            links.extend(unused.get(inward).map(|&(weight, to)| Link { weight, from: from as u32, to }));
+            inward < unused.len()
+        });
+        links
+    }
+
+    /// Searches from the slots that could beat their component's `best` edge, and raises their floors.
+    fn search(
+        &mut self,
+        listed: usize,
+        mut seeker: Seeker<'_>,
+        best: &[Link],
+        search: &Search<'_>,
+        control: &Control,
+    ) -> Result<Vec<Link>> {
+        // Bounds tighten within the run alone. Sharing them between threads would let timing decide ties.
+        let mut recent = [(MIXED, 0.0); 64];
+        let mut links = Vec::new();
+        for (first, floors) in (self.first..).step_by(LEAF).zip(self.floors.chunks_mut(LEAF)) {
+            let (mut limits, mut searching) = ([DONE; LEAF], 0);
+            for (lane, &floor) in floors.iter().enumerate() {
+                let component = seeker.components[first + lane];
+                let (known, bound) = recent[component as usize % recent.len()];
+                let bound = if known == component { bound } else { best[component as usize].weight };
+                if floor < bound && seeker.cores[first + lane] < bound {
+                    (seeker.own[lane], seeker.links[lane]) = (component, Link { weight: bound, ..NO_LINK });
+                    limits[lane] = bound.next_down();
+                    searching |= 1 << lane;
+                }
+            }
+            if searching == 0 {
+                continue;
+            }
+            seeker.first = first;
+            search.visit(first / LEAF, limits, &mut seeker, control)?;
+            for lane in set_lanes(searching) {
+                let (link, component) = (seeker.links[lane], seeker.own[lane]);
+                floors[lane] = link.weight;
+                if link.from != link.to {
+                    links.push(link);
+                    let entry = &mut recent[component as usize % 64];
+                    *entry = (component, if entry.0 == component { entry.1.min(link.weight) } else { link.weight });
+                    // The edge found is now the slot's lightest, so it becomes its whole list.
+                    let at = first + lane - self.first;
+                    if usize::from(self.used[at]) == listed {
+                        self.open.push(at as u32);
+                    }
+                    (self.used[at], self.lists[(at + 1) * listed - 1]) = (listed as u8 - 1, (link.weight, link.to));
+                }
+            }
+        }
+        Ok(links)
+    }
+}
+
+/// Finds the lightest outward edge of each query that is lighter than the link it starts with.
+#[derive(Clone)]
+struct Seeker<'a> {
+    components: &'a [u32],
+    cores: &'a [f64],
+    /// Per node: the component of all its slots or [`MIXED`], and their least core.
+    nodes: &'a [(u32, f64)],
+    first: usize,
+    own: [u32; LEAF],
+    links: [Link; LEAF],
+}
+
+impl Visitor for Seeker<'_> {
+    fn enter(&mut self, node: Node, queries: Lanes) -> Lanes {
+        let (component, least_core) = self.nodes[node.id()];
+        let foreign = queries & lanes_where(&self.own, |&own| own != component);
+        if foreign == 0 || least_core == 0.0 {
+            foreign
+        } else {
+            foreign & lanes_where(&self.links, |link| least_core < link.weight)
+        }
+    }
+
+    fn admit(&mut self, query: usize, leaf: usize) -> Lanes {
+        lanes_where(&self.components[leaf * LEAF..], |&component| component != self.own[query])
+    }
+
+    fn meet(&mut self, query: usize, leaf: usize, hits: Lanes, keys: &[f64; LEAF]) -> f64 {
+        let (from, foreign) = (self.first + query, hits & self.admit(query, leaf));
+        let link = &mut self.links[query];
+        for lane in set_lanes(foreign) {
+            let weight = keys[lane].abs().max(self.cores[leaf * LEAF + lane]).max(self.cores[from]);
+            if weight < link.weight {
+                *link = Link { weight, from: from as u32, to: (leaf * LEAF + lane) as u32 };
+            }
+        }
+        if link.weight <= self.cores[from] { DONE } else { link.weight.next_down() }
+    }
+}

@@ -1,0 +1,106 @@
+//! k-means fits and predictions.
+
+use clus::partition::{KMeans, KMeansModel, Start};
+use clus::{Fit, Predict, Real, Weighted};
+use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use crate::arrays::{Matrix, Rows, matrix, with_matrix};
+use crate::runner::run;
+
+/// `"k-means++"`, `"random"` or the centres themselves.
+#[derive(FromPyObject)]
+pub enum Init<'py> {
+    Named(String),
+    Centres(PyReadonlyArray2<'py, f64>),
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Options<'py> {
+    clusters: usize,
+    init: Init<'py>,
+    restarts: usize,
+    max_iter: usize,
+    tolerance: f64,
+    seed: u64,
+}
+
+impl Init<'_> {
+    pub fn start(&self, py: Python<'_>) -> PyResult<Start> {
+        match self {
+            Self::Named(name) if name == "random" => Ok(Start::Random),
+            Self::Named(_) => Ok(Start::PlusPlus),
+            Self::Centres(centres) => {
+                let centres = Rows::of(centres)?;
+                run(py, 0, |_| Ok(Start::Given(centres.points()?.into_owned())))
+            }
+        }
+    }
+}
+
+/// The centres, labels, inertia and rounds.
+type Fitted<'py> = (Bound<'py, PyAny>, Bound<'py, PyArray1<i32>>, f64, usize);
+
+#[pyfunction]
+fn kmeans_fit<'py>(
+    py: Python<'py>,
+    points: Matrix<'py>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+    options: Options<'py>,
+) -> PyResult<Fitted<'py>> {
+    let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
+    let kmeans = KMeans::new(options.clusters)
+        .start(options.init.start(py)?)
+        .restarts(options.restarts)
+        .max_iter(options.max_iter)
+        .tolerance(options.tolerance)
+        .seed(options.seed);
+    with_matrix!(&points, points => {
+        let rows = Rows::of(points)?;
+        let fit = run(py, 0, |control| match weights {
+            Some(weights) => kmeans.fit_with(&Weighted::new(&rows.points()?, weights)?, control),
+            None => kmeans.fit_with(&rows.points()?, control),
+        })?;
+        let centres = matrix(py, fit.model.centres().values().to_vec(), rows.dims).into_any();
+        Ok((centres, fit.labels.into_vec().into_pyarray(py), fit.inertia, fit.rounds))
+    })
+}
+
+/// Runs `job` on a model of `centres`, which have the precision of `points`.
+fn with_model<F: Real + Element, T: Send>(
+    points: &PyReadonlyArray2<'_, F>,
+    centres: &Bound<'_, PyAny>,
+    job: impl FnOnce(&KMeansModel<F>, &clus::Points<'_, F>, &clus::Control) -> clus::Result<T> + Send,
+) -> PyResult<T> {
+    let (py, centres) = (centres.py(), centres.extract::<PyReadonlyArray2<'_, F>>()?);
+    let (points, centres) = (Rows::of(points)?, Rows::of(&centres)?);
+    run(py, 0, |control| job(&KMeansModel::new(centres.points()?.into_owned()), &points.points()?, control))
+}
+
+#[pyfunction]
+fn kmeans_predict<'py>(points: Matrix<'py>, centres: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<i32>>> {
+    let labels = with_matrix!(&points, points => {
+        with_model(points, centres, |model, points, control| model.predict_with(points, control))?
+    });
+    Ok(labels.into_vec().into_pyarray(centres.py()))
+}
+
+#[pyfunction]
+fn kmeans_inertia(
+    points: Matrix<'_>,
+    centres: &Bound<'_, PyAny>,
+    weights: Option<PyReadonlyArray1<'_, f64>>,
+) -> PyResult<f64> {
+    let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
+    with_matrix!(&points, points => with_model(points, centres, |model, points, control| match weights {
+        Some(weights) => model.weighted_inertia(&Weighted::new(points, weights)?, control),
+        None => model.inertia(points, control),
+    }))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(kmeans_fit, module)?)?;
+    module.add_function(wrap_pyfunction!(kmeans_predict, module)?)?;
+    module.add_function(wrap_pyfunction!(kmeans_inertia, module)?)
+}

@@ -1,0 +1,17 @@
+import clus
+import pytest
+from sklearn.utils.estimator_checks import check_estimator
+
+ESTIMATORS = [
+    clus.KMeans(3, random_state=0),
+    clus.NearestNeighbors(),
+]
+# A repeated row changes what a seeded search draws.
+WAIVED = "check_sample_weight_equivalence"
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+def test_scikit_learns_checks_pass(estimator):
+    failed = [result for result in check_estimator(estimator, on_fail=None) if result["status"] == "failed"]
+    assert not {result["check_name"]: result["exception"] for result in failed if WAIVED not in result["check_name"]}
