@@ -23,10 +23,12 @@ macro_rules! commands {
 // The modules are declared outside the macro, where rustfmt finds them.
 mod dist;
 mod kmeans;
+mod neighbors;
 mod predict;
 
 commands! {
     Kmeans => kmeans,
     Dist => dist,
+    Neighbors => neighbors,
     Predict => predict,
 }

@@ -4,6 +4,7 @@ mod columns;
 mod dist;
 mod forms;
 mod kmeans;
+mod neighbors;
 mod outputs;
 
 use std::io::Write;
