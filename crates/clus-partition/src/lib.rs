@@ -1,4 +1,4 @@
-//! Partitional clustering: k-means and its kin.
+//! Partitional clustering: k-means (full, spherical and mini-batch), k-medians, k-medoids and FASTCLUS.
 //!
 //! ```
 //! use clus_partition::{Fit, KMeans, Points, Predict};
@@ -13,8 +13,15 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod closest;
+mod fastclus;
 mod kmeans;
+mod kmedians;
+mod kmedoids;
 mod nearest;
 
-pub use clus_core::{Control, Error, Fit, Labels, Points, Predict, Progress, Real, Result, Weighted};
-pub use kmeans::{KMeans, KMeansFit, KMeansModel, Start};
+pub use clus_core::{Control, Dissimilarity, Error, Fit, Labels, Points, Predict, Progress, Queries, Real, Result, Weighted};
+pub use fastclus::{FastClus, FastClusFit, FastClusModel, FastClusReport, Iteration, Least, Observations, Replace, Variable};
+pub use kmeans::{KMeans, KMeansFit, KMeansModel, MiniBatchFit, MiniBatchKMeans, MiniBatchState, Start};
+pub use kmedians::{KMedians, KMediansFit, KMediansModel};
+pub use kmedoids::{KMedoids, KMedoidsFit, KMedoidsModel, MedoidMethod, MedoidStart};

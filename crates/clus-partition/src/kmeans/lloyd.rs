@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::means::ClusterMeans;
 use super::shards::{Method, Shards};
+use super::sphere;
 use crate::nearest::{Sketched, costs};
 
 /// What all runs on one input share.
@@ -16,6 +17,8 @@ pub(super) struct Lloyd<'a, F: Lane> {
     pub weights: Option<&'a [f64]>,
     pub method: Method,
     pub max_iter: usize,
+    /// Whether the centres are kept at length 1.
+    pub spherical: bool,
     /// A run ends once the squared moves of the centres sum to no more than this.
     pub least_shift: f64,
 }
@@ -43,6 +46,7 @@ impl<F: Lane> Lloyd<'_, F> {
                 self.refill_empty_clusters(&mut means, &shards);
             }
             let moved = means.centres(shards.centres())?;
+            let moved = if self.spherical { sphere::centres(moved, shards.centres())? } else { moved };
             let shift = vectorized!(simd => squared_distance(simd, moved.values(), shards.centres().values()));
             converged = shift <= self.least_shift || moved == checkpoint;
             if rounds.is_power_of_two() {
@@ -83,7 +87,7 @@ impl<F: Lane> Lloyd<'_, F> {
 }
 
 /// The mean over the columns of their variances.
-pub(super) fn mean_variance<F: Lane>(points: &Points<'_, F>) -> f64 {
+pub(crate) fn mean_variance<F: Lane>(points: &Points<'_, F>) -> f64 {
     let dims = points.dims();
     let of_block = |block: &[F]| {
         // Deviations from a row of the block keep their digits far from the origin.

@@ -1,10 +1,14 @@
 //! k-means: Lloyd's algorithm, from greedy k-means++ or another start.
 
+mod batches;
 mod lloyd;
 mod means;
+mod minibatch;
 mod model;
 mod seeding;
 mod shards;
+mod sphere;
+mod start;
 mod tally;
 
 use clus_core::{AnyPoints, Control, Error, Fit, Labels, Points, Real, Result, Weighted, generator, with_points};
@@ -12,25 +16,16 @@ use clus_metric::engine::simd::Lane;
 use clus_metric::engine::squared::safe_scale;
 use rayon::prelude::*;
 
-use self::lloyd::{Lloyd, Run, mean_variance};
+pub(crate) use self::lloyd::mean_variance;
+use self::lloyd::{Lloyd, Run};
+pub use self::minibatch::{MiniBatchFit, MiniBatchKMeans, MiniBatchState};
+pub use self::start::Start;
 pub use self::model::KMeansModel;
 use self::shards::Method;
 use crate::nearest::Sketched;
 
 /// Inputs with up to this many values are too small to share out, so their restarts run side by side instead.
 const SMALL_INPUT: usize = 1 << 20;
-
-/// Where the centres begin.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub enum Start {
-    /// Greedy k-means++: rows drawn far from the centres so far, keeping the best of 2 + ln k draws each time.
-    #[default]
-    PlusPlus,
-    /// Distinct rows, drawn in proportion to their weights.
-    Random,
-    /// These centres, one per cluster. There is then only one run.
-    Given(Points<'static, f64>),
-}
 
 /// The parameters of k-means. It fits [`Points`], or [`Weighted`] points.
 #[derive(Debug, Clone, PartialEq)]
@@ -41,6 +36,7 @@ pub struct KMeans {
     restarts: usize,
     max_iter: usize,
     tolerance: f64,
+    spherical: bool,
     seed: u64,
 }
 
@@ -62,7 +58,7 @@ pub struct KMeansFit<F: Real> {
 impl KMeans {
     /// One run from [`Start::PlusPlus`] with seed 0, for at most 300 rounds, with a tolerance of 1e-4.
     pub fn new(clusters: usize) -> Self {
-        Self { clusters, start: Start::default(), restarts: 1, max_iter: 300, tolerance: 1e-4, seed: 0 }
+        Self { clusters, start: Start::default(), restarts: 1, max_iter: 300, tolerance: 1e-4, spherical: false, seed: 0 }
     }
 
     /// Where the centres begin.
@@ -86,6 +82,12 @@ impl KMeans {
         Self { tolerance, ..self }
     }
 
+    /// Whether to cluster by direction: rows and centres are scaled to length 1, so the inertia is twice the sum of
+    /// the cosine distances. A row of zeros is refused.
+    pub fn spherical(self, spherical: bool) -> Self {
+        Self { spherical, ..self }
+    }
+
     /// The seed of the random starts.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -97,9 +99,10 @@ impl KMeans {
         weights: Option<&[f64]>,
         control: &Control,
     ) -> Result<KMeansFit<F>> {
-        let run = self.best_run(&points.erased(), weights, control)?;
+        let directions = self.spherical.then(|| sphere::directions(points)).transpose()?;
+        let run = self.best_run(&directions.as_ref().map_or(points.erased(), Points::erased), weights, control)?;
         Ok(KMeansFit {
-            model: KMeansModel::new(run.centres.scaled(1.0)?),
+            model: KMeansModel::new(run.centres.scaled(1.0)?).spherical(self.spherical),
             labels: run.labels.into_iter().map(|label| label as usize).collect(),
             inertia: run.inertia,
             rounds: run.rounds,
@@ -112,10 +115,7 @@ impl KMeans {
         Error::check_positive("restarts", self.restarts)?;
         Error::check_positive("max_iter", self.max_iter)?;
         Error::check_non_negative("the tolerance", self.tolerance)?;
-        if let Start::Given(centres) = &self.start {
-            Error::check_shape("start centres", self.clusters, centres.len())?;
-            Error::check_shape("columns in the start centres", points.dims(), centres.dims())?;
-        }
+        self.start.check(self.clusters, points.dims())?;
         let scale = safe_scale(with_points!(points, points => points.magnitude()));
         let mut run = match points {
             AnyPoints::F64(points) if scale != 1.0 => {
@@ -136,7 +136,7 @@ impl KMeans {
         scale: f64,
         control: &Control,
     ) -> Result<Run> {
-        let restarts = if matches!(self.start, Start::Given(_)) { 1 } else { self.restarts };
+        let restarts = self.start.runs(self.restarts);
         // Bounds spare most of the work of the later rounds.
         let passes = restarts.saturating_mul(self.max_iter.min(10) + if self.start == Start::PlusPlus { 6 } else { 0 });
         let rows = Sketched::new(points, self.clusters, passes, control)?;
@@ -145,6 +145,7 @@ impl KMeans {
             rows: &rows,
             weights,
             max_iter: self.max_iter,
+            spherical: self.spherical,
             least_shift: if self.tolerance > 0.0 { self.tolerance * mean_variance(points) } else { 0.0 },
         };
         let stage = control.stage("k-means runs", restarts);
@@ -154,6 +155,7 @@ impl KMeans {
             let centres = match &self.start {
                 Start::PlusPlus => points.select(&seeding::plus_plus(&rows, weights, self.clusters, random, control)?),
                 Start::Random => points.select(&seeding::random_rows(points.len(), weights, self.clusters, random)),
+                Start::Given(centres) if self.spherical => sphere::directions(centres)?.scaled(1.0),
                 Start::Given(centres) => centres.scaled(scale),
             };
             let run = lloyd.run(centres?, control)?;

@@ -5,7 +5,7 @@ use clus_metric::engine::simd::Lane;
 use clus_metric::engine::squared::safe_scale;
 use clus_metric::{Metric, WithMetric, cdist};
 
-use super::finite_inertia;
+use super::{finite_inertia, sphere};
 use crate::nearest::{costs, nearest_centres};
 
 /// The centres of a k-means fit. A row belongs to the nearest, and to the lowest-numbered one on a tie.
@@ -15,6 +15,8 @@ pub struct KMeansModel<F: Real> {
     #[cfg(feature = "serde")]
     format: clus_core::FormatVersion,
     centres: Points<'static, F>,
+    #[cfg_attr(feature = "serde", serde(default))]
+    spherical: bool,
 }
 
 impl<F: Real> KMeansModel<F> {
@@ -24,7 +26,18 @@ impl<F: Real> KMeansModel<F> {
             #[cfg(feature = "serde")]
             format: clus_core::FormatVersion,
             centres,
+            spherical: false,
         }
+    }
+
+    /// Whether new rows are scaled to length 1 before they are measured, as after a spherical fit.
+    #[must_use]
+    pub fn spherical(self, spherical: bool) -> Self {
+        Self { spherical, ..self }
+    }
+
+    fn prepared<'a>(&self, points: &'a Points<'_, F>) -> Result<Points<'a, F>> {
+        if self.spherical { sphere::directions(points) } else { Ok(points.view()) }
     }
 
     /// The centres, one per row.
@@ -34,7 +47,7 @@ impl<F: Real> KMeansModel<F> {
 
     /// The distance from each row to each centre, one row after another.
     pub fn transform(&self, points: &Points<'_, F>, control: &Control) -> Result<Vec<F>> {
-        cdist(&self.centres.with_metric(Metric::Euclidean)?.queries(points)?, control)
+        cdist(&self.centres.with_metric(Metric::Euclidean)?.queries(&self.prepared(points)?)?, control)
     }
 
     /// The sum of squared distances from the rows to their nearest centres. scikit-learn's `score` is minus this.
@@ -48,13 +61,13 @@ impl<F: Real> KMeansModel<F> {
     }
 
     fn total_cost(&self, points: &Points<'_, F>, weights: Option<&[f64]>, control: &Control) -> Result<f64> {
-        finite_inertia(assign(&points.erased(), &self.centres.erased(), Some(weights), control)?.1)
+        finite_inertia(assign(&self.prepared(points)?.erased(), &self.centres.erased(), Some(weights), control)?.1)
     }
 }
 
 impl<F: Real> Predict<Points<'_, F>> for KMeansModel<F> {
     fn predict_with(&self, points: &Points<'_, F>, control: &Control) -> Result<Labels> {
-        let (labels, _) = assign(&points.erased(), &self.centres.erased(), None, control)?;
+        let (labels, _) = assign(&self.prepared(points)?.erased(), &self.centres.erased(), None, control)?;
         Ok(labels.into_iter().map(|label| label as usize).collect())
     }
 }
@@ -63,7 +76,7 @@ impl<F: Real> Predict<Points<'_, F>> for KMeansModel<F> {
 type InertiaWanted<'a> = Option<Option<&'a [f64]>>;
 
 /// The labels, and the inertia where it is wanted.
-fn assign(
+pub(super) fn assign(
     points: &AnyPoints<'_>,
     centres: &AnyPoints<'_>,
     inertia: InertiaWanted<'_>,
