@@ -112,6 +112,17 @@ impl Job {
         self.check(Points::from_vec(values, dims))
     }
 
+    /// The rows with NaN in their gaps, scaled if that was asked for. It leaves out those that have no value at all,
+    /// or with `complete` those that lack any.
+    pub fn rows_with_gaps(&mut self, complete: bool) -> Result<Vec<f64>> {
+        let (mut values, dims) = (self.table.numbers(&self.columns)?, self.columns.len());
+        let gaps = |row: usize| values[row * dims..][..dims].iter().filter(|value| value.is_nan()).count();
+        self.leave_out((0..self.table.len()).filter(|&row| gaps(row) >= if complete { 1 } else { dims }).collect())?;
+        self.gaps.remove_from(&mut values, dims);
+        self.scale(&mut values);
+        Ok(values)
+    }
+
     /// Leaves out the given rows, ascending, because they have gaps.
     pub fn leave_out(&mut self, rows: Vec<usize>) -> Result<()> {
         ensure!(

@@ -12,7 +12,7 @@ use crate::table::{Decimal, Table};
 
 /// A column of results, with one value for each row that the job used. NaN leaves a cell empty.
 pub struct Added {
-    pub name: &'static str,
+    pub name: String,
     pub values: Vec<f64>,
 }
 
@@ -31,7 +31,7 @@ pub fn free_name(table: &Table, name: &str) -> String {
 pub fn write(out: &mut dyn Write, table: &Table, added: &[Added], gaps: &Gaps) -> Result<()> {
     let (layout, style) = (&table.layout, Style::of(table));
     let mut header = layout.header.clone().map_or_else(|| layout.names.clone(), |header| vec![header]);
-    header.extend(added.iter().map(|column| free_name(table, column.name)));
+    header.extend(added.iter().map(|column| free_name(table, &column.name)));
     writeln!(out, "{}", header.join(&char::from(style.separator).to_string()))?;
 
     table.render(out, |row, record, line| {

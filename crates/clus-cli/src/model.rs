@@ -4,12 +4,13 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use clus::partition::KMeansModel;
-use clus::{FormatVersion, Labels, Predict};
+use clus::partition::{FastClusModel, KMeansModel, KMediansModel, KMedoidsModel, Observations};
+use clus::{FormatVersion, Labels, Points, Predict};
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
 use crate::scaling::Scale;
+use crate::space::Space;
 
 #[derive(Serialize, Deserialize)]
 pub struct ModelFile {
@@ -25,18 +26,31 @@ pub struct ModelFile {
 #[serde(rename_all = "lowercase")]
 pub enum Model {
     KMeans(KMeansModel<f64>),
+    KMedians(KMediansModel<f64>),
+    KMedoids { model: KMedoidsModel, medoids: Space },
+    FastClus(FastClusModel),
 }
 
 impl Model {
     /// Labels the rows of a job that has this model's columns and scaling.
     pub fn predict(&self, job: &mut Job) -> Result<Labels> {
         match self {
-            Self::KMeans(model) => {
-                let points = job.points()?;
-                job.run(|control| model.predict_with(&points, control))
+            Self::KMeans(model) => label_points(model, job),
+            Self::KMedians(model) => label_points(model, job),
+            Self::KMedoids { model, medoids } => {
+                medoids.measure(job, |job, queries| job.run(|control| model.predict_with(queries, control)))
+            }
+            Self::FastClus(model) => {
+                let values = job.rows_with_gaps(model.is_nomiss())?;
+                job.run(|control| model.predict_with(&Observations::from_rows(&values, job.columns.len())?, control))
             }
         }
     }
+}
+
+fn label_points(model: &impl Predict<Points<'static, f64>>, job: &mut Job) -> Result<Labels> {
+    let points = job.points()?;
+    job.run(|control| model.predict_with(&points, control))
 }
 
 impl ModelFile {

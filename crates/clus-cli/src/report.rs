@@ -16,7 +16,7 @@ use crate::words::{count, list};
 pub struct Report {
     /// One for each row that the job used.
     pub labels: Labels,
-    /// Figures of the whole fit, for the summary and for `--json`.
+    /// Figures of the whole fit, for the summary and for `--json`. An object is only for the latter.
     pub facts: Vec<(&'static str, Value)>,
     /// Columns to write after `cluster`.
     pub added: Vec<Added>,
@@ -54,8 +54,10 @@ impl Report {
         if name != "cluster" {
             say(format!("The table already has a cluster column, so the new one is {name}."));
         }
-        self.added
-            .insert(0, Added { name: "cluster", values: self.labels.iter().map(|&label| label.into()).collect() });
+        self.added.insert(
+            0,
+            Added { name: "cluster".into(), values: self.labels.iter().map(|&label| label.into()).collect() },
+        );
         job.output.write(|out| labelled::write(out, &job.table, &self.added, &job.gaps))
     }
 
@@ -67,8 +69,9 @@ impl Report {
         if self.labels.noise_count() > 0 {
             say(format!("Noise (cluster -1): {}.", count(self.labels.noise_count(), "row")));
         }
-        if !self.facts.is_empty() {
-            let facts: Vec<_> = self.facts.iter().map(|(name, value)| format!("{name} {}", rounded(value))).collect();
+        let figures = self.facts.iter().filter(|(_, value)| !value.is_object());
+        let facts: Vec<_> = figures.map(|(name, value)| format!("{name} {}", rounded(value))).collect();
+        if !facts.is_empty() {
             say(format!("Fit: {}.", facts.join(", ")));
         }
     }
@@ -76,11 +79,11 @@ impl Report {
     fn into_json(self, job: &Job) -> Json {
         let positions = || (0..job.table.len()).map(|row| job.gaps.position(row));
         let spread = |added: &Added| positions().map(|position| Some(added.values[position?])).collect();
-        let others = self.facts.into_iter().chain(self.added.iter().map(|added| (added.name, spread(added))));
+        let facts = self.facts.into_iter().map(|(name, value)| (name.to_owned(), value));
         Json {
             columns: job.names(),
             sizes: self.labels.sizes(),
-            others: others.map(|(name, value)| (name.to_owned(), value)).collect(),
+            others: facts.chain(self.added.iter().map(|added| (added.name.clone(), spread(added)))).collect(),
             labels: positions().map(|position| Some(self.labels[position?])).collect(),
         }
     }

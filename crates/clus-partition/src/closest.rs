@@ -40,7 +40,11 @@ impl Closest {
     /// The sum of the distances.
     pub fn cost(&self) -> Result<f64> {
         let cost = self.distances.iter().sum::<f64>();
-        if cost.is_finite() { Ok(cost) } else { Err(Error::Data("the sum of distances overflows; scale them down".into())) }
+        if cost.is_finite() {
+            Ok(cost)
+        } else {
+            Err(Error::Data("the sum of distances overflows; scale them down".into()))
+        }
     }
 }
 

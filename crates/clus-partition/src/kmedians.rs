@@ -1,7 +1,9 @@
 //! k-medians: assign each row to its nearest centre by Manhattan distance, move each centre to the median of each
 //! column, and repeat. A round is linear in the rows, and renews only the medians of clusters that changed.
 
-use clus_core::{AnyPoints, Control, Error, Fit, Labels, Points, Predict, Queries, Real, Result, generator, with_points};
+use clus_core::{
+    AnyPoints, Control, Error, Fit, Labels, Points, Predict, Queries, Real, Result, generator, with_points,
+};
 use clus_metric::{Metric, MetricPoints, WithMetric};
 use rayon::prelude::*;
 
@@ -95,12 +97,12 @@ impl KMedians {
         let stored = points.with_metric(Metric::Manhattan)?;
         let least_shift = self.tolerance * with_points!(points, points => mean_variance(points));
         let run = |restart: usize| {
-            let start = self.start.centres(points, None, self.clusters, &mut generator(self.seed, restart as u64), control)?;
+            let start =
+                self.start.centres(points, None, self.clusters, &mut generator(self.seed, restart as u64), control)?;
             with_points!(points, points => self.run(points, &stored, start.scaled(1.0)?, least_shift, control))
         };
-        (1..self.start.runs(self.restarts)).try_fold(run(0)?, |best, restart| {
-            run(restart).map(|fit| if fit.cost < best.cost { fit } else { best })
-        })
+        (1..self.start.runs(self.restarts))
+            .try_fold(run(0)?, |best, restart| run(restart).map(|fit| if fit.cost < best.cost { fit } else { best }))
     }
 
     fn run<F: Real>(
@@ -118,9 +120,9 @@ impl KMedians {
             let before = std::mem::replace(&mut members, group(&closest, self.clusters));
             let mut moved = centres.values().to_vec();
             let clusters = moved.par_chunks_mut(points.dims()).zip(&members).zip(&before);
-            clusters.filter(|((_, rows), before)| !rows.is_empty() && rows != before).try_for_each(|((centre, rows), _)| {
-                control.check().map(|()| medians(points, rows, centre))
-            })?;
+            clusters
+                .filter(|((_, rows), before)| !rows.is_empty() && rows != before)
+                .try_for_each(|((centre, rows), _)| control.check().map(|()| medians(points, rows, centre)))?;
             converged = moved == centres.values();
             if !converged {
                 let shifts = moved.iter().zip(centres.values()).map(|(new, old)| (new.to_f64() - old.to_f64()).powi(2));
@@ -132,7 +134,13 @@ impl KMedians {
             stage.advance(1)?;
         }
         let (model, cost) = (KMediansModel::new(centres.scaled(1.0)?), closest.cost()?);
-        Ok(KMediansFit { model, labels: closest.labels.iter().map(|&label| label as usize).collect(), cost, rounds, converged })
+        Ok(KMediansFit {
+            model,
+            labels: closest.labels.iter().map(|&label| label as usize).collect(),
+            cost,
+            rounds,
+            converged,
+        })
     }
 }
 

@@ -20,8 +20,12 @@ mod kmedians;
 mod kmedoids;
 mod nearest;
 
-pub use clus_core::{Control, Dissimilarity, Error, Fit, Labels, Points, Predict, Progress, Queries, Real, Result, Weighted};
-pub use fastclus::{FastClus, FastClusFit, FastClusModel, FastClusReport, Iteration, Least, Observations, Replace, Variable};
+pub use clus_core::{
+    Control, Dissimilarity, Error, Fit, Labels, Points, Predict, Progress, Queries, Real, Result, Weighted,
+};
+pub use fastclus::{
+    FastClus, FastClusFit, FastClusModel, FastClusReport, Iteration, Least, Observations, Replace, Variable,
+};
 pub use kmeans::{KMeans, KMeansFit, KMeansModel, MiniBatchFit, MiniBatchKMeans, MiniBatchState, Start};
 pub use kmedians::{KMedians, KMediansFit, KMediansModel};
 pub use kmedoids::{KMedoids, KMedoidsFit, KMedoidsModel, MedoidMethod, MedoidStart};

@@ -17,13 +17,13 @@ pub enum Init<'py> {
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Options<'py> {
-    clusters: usize,
-    init: Init<'py>,
-    restarts: usize,
-    max_iter: usize,
-    tolerance: f64,
-    seed: u64,
+pub struct Options<'py> {
+    pub clusters: usize,
+    pub init: Init<'py>,
+    pub restarts: usize,
+    pub max_iter: usize,
+    pub tolerance: f64,
+    pub seed: u64,
 }
 
 impl Init<'_> {
@@ -40,7 +40,7 @@ impl Init<'_> {
 }
 
 /// The centres, labels, inertia and rounds.
-type Fitted<'py> = (Bound<'py, PyAny>, Bound<'py, PyArray1<i32>>, f64, usize);
+pub type Fitted<'py> = (Bound<'py, PyAny>, Bound<'py, PyArray1<i32>>, f64, usize);
 
 #[pyfunction]
 fn kmeans_fit<'py>(
@@ -48,6 +48,7 @@ fn kmeans_fit<'py>(
     points: Matrix<'py>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     options: Options<'py>,
+    spherical: bool,
 ) -> PyResult<Fitted<'py>> {
     let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
     let kmeans = KMeans::new(options.clusters)
@@ -55,6 +56,7 @@ fn kmeans_fit<'py>(
         .restarts(options.restarts)
         .max_iter(options.max_iter)
         .tolerance(options.tolerance)
+        .spherical(spherical)
         .seed(options.seed);
     with_matrix!(&points, points => {
         let rows = Rows::of(points)?;
@@ -68,7 +70,7 @@ fn kmeans_fit<'py>(
 }
 
 /// Runs `job` on a model of `centres`, which have the precision of `points`.
-fn with_model<F: Real + Element, T: Send>(
+pub fn with_model<F: Real + Element, T: Send>(
     points: &PyReadonlyArray2<'_, F>,
     centres: &Bound<'_, PyAny>,
     job: impl FnOnce(&KMeansModel<F>, &clus::Points<'_, F>, &clus::Control) -> clus::Result<T> + Send,

@@ -4,7 +4,11 @@
 mod arrays;
 mod callable;
 mod distances;
+mod fastclus;
 mod kmeans;
+mod kmedians;
+mod kmedoids;
+mod minibatch;
 mod neighbours;
 mod runner;
 mod space;
@@ -15,7 +19,11 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     distances::register(module)?;
+    fastclus::register(module)?;
     kmeans::register(module)?;
+    kmedians::register(module)?;
+    kmedoids::register(module)?;
+    minibatch::register(module)?;
     neighbours::register(module)?;
     Ok(())
 }

@@ -208,6 +208,6 @@ impl Space {
     }
 }
 
-fn json_exception(error: serde_json::Error) -> PyErr {
+pub fn json_exception(error: serde_json::Error) -> PyErr {
     PyValueError::new_err(error.to_string())
 }

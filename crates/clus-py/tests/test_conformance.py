@@ -3,7 +3,11 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 ESTIMATORS = [
+    clus.FastClus(3),
     clus.KMeans(3, random_state=0),
+    clus.KMedians(3, random_state=0),
+    clus.KMedoids(3, random_state=0),
+    clus.MiniBatchKMeans(3, random_state=0),
     clus.NearestNeighbors(),
 ]
 # A repeated row changes what a seeded search draws.

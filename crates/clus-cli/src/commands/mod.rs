@@ -22,12 +22,18 @@ macro_rules! commands {
 
 // The modules are declared outside the macro, where rustfmt finds them.
 mod dist;
+mod fastclus;
 mod kmeans;
+mod kmedians;
+mod kmedoids;
 mod neighbors;
 mod predict;
 
 commands! {
     Kmeans => kmeans,
+    Kmedians => kmedians,
+    Kmedoids => kmedoids,
+    Fastclus => fastclus,
     Dist => dist,
     Neighbors => neighbors,
     Predict => predict,

@@ -6,6 +6,7 @@ mod forms;
 mod kmeans;
 mod neighbors;
 mod outputs;
+mod partition;
 
 use std::io::Write;
 use std::path::Path;

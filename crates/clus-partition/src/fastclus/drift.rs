@@ -15,10 +15,17 @@ struct Taken {
 }
 
 /// Moves the seeds, and returns the frequency of each.
-pub(super) fn drift(options: &FastClus, rows: &Observations<'_>, seeds: &mut Seeds, control: &Control) -> Result<Vec<f64>> {
+pub(super) fn drift(
+    options: &FastClus,
+    rows: &Observations<'_>,
+    seeds: &mut Seeds,
+    control: &Control,
+) -> Result<Vec<f64>> {
     let mut taken = vec![Taken { frequency: 0.0, columns: vec![Moments::default(); rows.dims()] }; seeds.len()];
     let mut keys = Vec::new();
-    for (at, row) in rows.rows().enumerate().filter(|&(at, row)| rows.mass(at) > 0.0 && is_measurable(row, options.nomiss)) {
+    for (at, row) in
+        rows.rows().enumerate().filter(|&(at, row)| rows.mass(at) > 0.0 && is_measurable(row, options.nomiss))
+    {
         control.check()?;
         let (mut seed, key) = seeds.measure(row, &mut keys);
         if options.strict.is_some_and(|limit| options.least.distance(key, row) > limit) {

@@ -139,7 +139,8 @@ impl FastClus {
 
     /// Leaves rows unassigned that are farther than this from every seed.
     pub fn strict(self, strict: Option<f64>) -> Self {
-        Self { strict, ..self }
+        // JSON has no infinity, and no limit means the same.
+        Self { strict: strict.filter(|&limit| limit != f64::INFINITY), ..self }
     }
 
     /// Drops seeds with this many rows or fewer, after the drift and after each iteration.
@@ -222,10 +223,12 @@ impl Fit<Observations<'_>> for FastClus {
         let stage = control.stage("FASTCLUS iterations", self.max_iter);
         while !course.converged && course.history.len() < self.max_iter {
             let centres = pass.centres(rows, &model)?;
-            let moves = centres.rows().zip(model.seeds.rows()).map(|(new, old)| self.least.root(self.least.key(new, old)));
+            let moves =
+                centres.rows().zip(model.seeds.rows()).map(|(new, old)| self.least.root(self.least.key(new, old)));
             let changes: Vec<f64> = moves.map(|moved| moved / min_seed_distance).collect();
             model = self.model(centres, Some(pass.clusters.iter().map(|cluster| cluster.frequency).collect()))?;
-            course.converged = model.seeds.len() == changes.len() && changes.iter().all(|&change| change <= self.converge);
+            course.converged =
+                model.seeds.len() == changes.len() && changes.iter().all(|&change| change <= self.converge);
             course.history.push(Iteration { criterion: pass.criterion, changes });
             pass = Pass::new(rows, &model, control)?;
             stage.advance(1)?;

@@ -29,12 +29,18 @@ impl FastClusModel {
         &self.seeds
     }
 
+    /// Whether rows with gaps are left unassigned.
+    pub fn is_nomiss(&self) -> bool {
+        self.nomiss
+    }
+
     /// Each row's label, and its distance to the nearest seed: NaN if it has too many gaps to be measured.
     pub fn assign(&self, rows: &Observations<'_>, control: &Control) -> Result<(Labels, Vec<f64>)> {
         Error::check_shape("columns", self.seeds.dims(), rows.dims())?;
         check_magnitude(rows.filled.magnitude().max(self.seeds.magnitude()).max(1.0))?;
         // The k-means engine serves the complete rows, where the distance is Euclidean.
-        let known = (self.least == Least::Squares).then(|| nearest_centres(&rows.filled, &self.seeds, control)).transpose()?;
+        let known =
+            (self.least == Least::Squares).then(|| nearest_centres(&rows.filled, &self.seeds, control)).transpose()?;
         let seeds = Seeds::of(&self.seeds, self.least);
         let (mut labels, mut distances) = (vec![clus_core::NOISE; rows.len()], vec![f64::NAN; rows.len()]);
         let blocks = labels.par_chunks_mut(BLOCK_ROWS).zip(distances.par_chunks_mut(BLOCK_ROWS)).enumerate();

@@ -20,7 +20,9 @@ impl<'a> Observations<'a> {
     /// Borrows `values`, which holds one row of `dims` values after another. Infinity is refused.
     pub fn from_rows(values: &'a [f64], dims: usize) -> Result<Self> {
         let filled = match values.iter().any(|value| value.is_nan()) {
-            true => Points::from_vec(values.iter().map(|&value| if value.is_nan() { 0.0 } else { value }).collect(), dims),
+            true => {
+                Points::from_vec(values.iter().map(|&value| if value.is_nan() { 0.0 } else { value }).collect(), dims)
+            }
             false => Points::from_rows(values, dims),
         }?;
         Ok(Self { values, dims, filled, frequencies: None, weights: None })
@@ -29,7 +31,8 @@ impl<'a> Observations<'a> {
     /// Counts each row so many times. A row with frequency 0 gets a label, but changes nothing.
     pub fn frequencies(self, frequencies: &'a [f64]) -> Result<Self> {
         if let Some(row) = frequencies.iter().position(|count| !(0.0..f64::INFINITY).contains(count)) {
-            let problem = format!("has the frequency {}; frequencies must be finite and not negative", frequencies[row]);
+            let problem =
+                format!("has the frequency {}; frequencies must be finite and not negative", frequencies[row]);
             return Err(Error::row(row, problem));
         }
         Error::check_shape("frequencies (one per row)", self.len(), frequencies.len())?;

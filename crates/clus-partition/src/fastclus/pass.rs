@@ -41,7 +41,8 @@ pub(super) struct Pass {
 impl Pass {
     pub fn new(rows: &Observations<'_>, model: &FastClusModel, control: &Control) -> Result<Self> {
         let (labels, distances) = model.assign(rows, control)?;
-        let empty = Cluster { frequency: 0.0, max_distance: f64::NAN, cells: vec![Cell::default(); rows.dims()], loss: 0.0 };
+        let empty =
+            Cluster { frequency: 0.0, max_distance: f64::NAN, cells: vec![Cell::default(); rows.dims()], loss: 0.0 };
         let mut clusters = vec![empty; model.seeds.len()];
         // With 32 rows to a cluster, a block's sums stay small beside its rows.
         let block_rows = (32 * clusters.len()).max(8192);

@@ -90,7 +90,8 @@ impl FastClusReport {
         let neighbours: Vec<_> = (0..means.len()).into_par_iter().map(neighbour).collect::<Result<_>>()?;
         let variables = variables(&last.clusters, filled as f64);
         let (overall, separate) = variables.split_last().expect("the overall row is there");
-        let (expected_r2, ccc) = cubic_criterion(separate, overall.r_squared, rows, filled).unwrap_or((f64::NAN, f64::NAN));
+        let (expected_r2, ccc) =
+            cubic_criterion(separate, overall.r_squared, rows, filled).unwrap_or((f64::NAN, f64::NAN));
         Ok(Self {
             initial_seeds: course.initial_seeds,
             min_seed_distance: if course.min_seed_distance.is_finite() { course.min_seed_distance } else { f64::NAN },
@@ -161,7 +162,9 @@ fn cubic_criterion(variables: &[Variable], r_squared: f64, rows: f64, filled: us
     }
     let mut sides: Vec<f64> = variables.iter().map(|variable| variable.total_std).filter(|&side| side > 0.0).collect();
     sides.sort_by(|a, b| b.total_cmp(a));
-    let edge = |count: usize| ((sides[..count].iter().map(|side| side.ln()).sum::<f64>() - clusters.ln()) / count as f64).exp();
+    let edge = |count: usize| {
+        ((sides[..count].iter().map(|side| side.ln()).sum::<f64>() - clusters.ln()) / count as f64).exp()
+    };
     let spanned = (1..=sides.len().min(filled - 1)).rev().find(|&count| sides[count - 1] >= edge(count))?;
     let (edge, mut within, mut total) = (edge(spanned), 0.0, 0.0);
     for (at, cubes) in sides.iter().map(|side| side / edge).enumerate() {

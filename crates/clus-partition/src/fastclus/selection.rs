@@ -73,7 +73,8 @@ impl Selection {
                 *neighbour = self.seeds.measure_seed(seed, &mut scratch);
             }
         }
-        let pairs = self.neighbours.iter().enumerate().map(|(seed, &(other, key))| (key, seed.max(other), seed.min(other)));
+        let pairs =
+            self.neighbours.iter().enumerate().map(|(seed, &(other, key))| (key, seed.max(other), seed.min(other)));
         self.closest = pairs.fold((f64::INFINITY, 0, 0), |least, pair| if pair < least { pair } else { least });
     }
 }

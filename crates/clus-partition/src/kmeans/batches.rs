@@ -47,4 +47,3 @@ impl<'a> Source<'a> {
         Ok(Batch { points: with_points!(self.points, points => points.select(&rows)?.into()), weights })
     }
 }
-

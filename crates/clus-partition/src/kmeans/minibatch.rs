@@ -2,7 +2,9 @@
 //!
 //! A step costs the same however many rows there are. The result is near k-means's, but not a fixed point of it.
 
-use clus_core::{AnyPoints, Control, Error, Fit, Generator, Labels, Points, Real, Result, Weighted, generator, with_points};
+use clus_core::{
+    AnyPoints, Control, Error, Fit, Generator, Labels, Points, Real, Result, Weighted, generator, with_points,
+};
 use clus_metric::vectorized;
 use rand::RngExt;
 use rand::seq::index;
@@ -142,7 +144,12 @@ impl MiniBatchKMeans {
         let mut state = state.map_or_else(|| self.begin(&Source::new(points, weights), random, control), Ok)?;
         Error::check_shape("centres", self.clusters, state.centres.len())?;
         Error::check_shape("weights (one per centre)", self.clusters, state.weights.len())?;
-        self.step(&mut state, &Batch { points: points.view(), weights: weights.map(<[f64]>::to_vec) }, random, control)?;
+        self.step(
+            &mut state,
+            &Batch { points: points.view(), weights: weights.map(<[f64]>::to_vec) },
+            random,
+            control,
+        )?;
         Ok(state)
     }
 
@@ -207,10 +214,17 @@ impl MiniBatchKMeans {
     }
 
     /// Takes in a batch. Returns its inertia before the move, and the sum of the squared moves.
-    fn step(&self, state: &mut MiniBatchState, batch: &Batch<'_>, random: &mut Generator, control: &Control) -> Result<(f64, f64)> {
+    fn step(
+        &self,
+        state: &mut MiniBatchState,
+        batch: &Batch<'_>,
+        random: &mut Generator,
+        control: &Control,
+    ) -> Result<(f64, f64)> {
         let (labels, inertia) = batch.assign(&state.centres, control)?;
         let (dims, mut centres) = (state.centres.dims(), state.centres.values().to_vec());
-        let is_due = state.weights.contains(&0.0) || state.steps.is_multiple_of((10 * self.clusters).div_ceil(labels.len()));
+        let is_due =
+            state.weights.contains(&0.0) || state.steps.is_multiple_of((10 * self.clusters).div_ceil(labels.len()));
         with_points!(&batch.points, points => vectorized!(_simd => for (row, &label) in labels.iter().enumerate() {
             let (weight, total) = (batch.weight(row), &mut state.weights[label as usize]);
             *total += weight;
@@ -236,7 +250,9 @@ impl MiniBatchKMeans {
         let most = ((0..rows).filter(|&row| batch.weight(row) > 0.0).count() / 2).min(weights.len() - 1);
         let starved = lightest.partition_point(|&cluster| weights[cluster] < enough).min(most);
         if starved > 0 {
-            for (&cluster, row) in lightest.iter().zip(seeding::random_rows(rows, batch.weights.as_deref(), starved, random)) {
+            for (&cluster, row) in
+                lightest.iter().zip(seeding::random_rows(rows, batch.weights.as_deref(), starved, random))
+            {
                 let centre = centres[cluster * dims..].iter_mut();
                 with_points!(&batch.points, points => centre.zip(points.row(row)).for_each(|(to, from)| *to = from.to_f64()));
                 // With the least weight of those that stay, it is not moved again at once.

@@ -19,9 +19,9 @@ use rayon::prelude::*;
 pub(crate) use self::lloyd::mean_variance;
 use self::lloyd::{Lloyd, Run};
 pub use self::minibatch::{MiniBatchFit, MiniBatchKMeans, MiniBatchState};
-pub use self::start::Start;
 pub use self::model::KMeansModel;
 use self::shards::Method;
+pub use self::start::Start;
 use crate::nearest::Sketched;
 
 /// Inputs with up to this many values are too small to share out, so their restarts run side by side instead.
@@ -58,7 +58,15 @@ pub struct KMeansFit<F: Real> {
 impl KMeans {
     /// One run from [`Start::PlusPlus`] with seed 0, for at most 300 rounds, with a tolerance of 1e-4.
     pub fn new(clusters: usize) -> Self {
-        Self { clusters, start: Start::default(), restarts: 1, max_iter: 300, tolerance: 1e-4, spherical: false, seed: 0 }
+        Self {
+            clusters,
+            start: Start::default(),
+            restarts: 1,
+            max_iter: 300,
+            tolerance: 1e-4,
+            spherical: false,
+            seed: 0,
+        }
     }
 
     /// Where the centres begin.

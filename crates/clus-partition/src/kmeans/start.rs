@@ -54,10 +54,16 @@ impl Start {
         let rows = match (self, safe_scale(with_points!(points, points => points.magnitude()))) {
             (Self::Given(centres), _) => return Ok(centres.clone()),
             (Self::Random, _) => seeding::random_rows(points.len(), weights, clusters, random),
-            (Self::PlusPlus, 1.0) => with_points!(points, points => plus_plus(points, weights, clusters, random, control))?,
-            (Self::PlusPlus, scale) => {
-                plus_plus(&with_points!(points, points => points.scaled::<f64>(scale))?, weights, clusters, random, control)?
+            (Self::PlusPlus, 1.0) => {
+                with_points!(points, points => plus_plus(points, weights, clusters, random, control))?
             }
+            (Self::PlusPlus, scale) => plus_plus(
+                &with_points!(points, points => points.scaled::<f64>(scale))?,
+                weights,
+                clusters,
+                random,
+                control,
+            )?,
         };
         with_points!(points, points => points.select(&rows)?.scaled(1.0))
     }

@@ -58,7 +58,10 @@ impl<'a, F: Lane> Medoids<'a, F> {
         check_available((len * size_of::<F>()) as u128 * count as u128, what, "use CLARA, or fewer clusters")?;
         let mut medoids = Self {
             rows,
-            distances: items.par_iter().map(|&item| control.check().and_then(|()| rows.row(item))).collect::<Result<_>>()?,
+            distances: items
+                .par_iter()
+                .map(|&item| control.check().and_then(|()| rows.row(item)))
+                .collect::<Result<_>>()?,
             is_medoid: vec![false; len],
             slot: vec![0; len],
             nearest: vec![F::default(); len],

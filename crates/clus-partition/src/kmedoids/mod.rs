@@ -129,7 +129,11 @@ impl KMedoids {
     fn fit_items(&self, items: &dyn Dissimilarity, control: &Control) -> Result<KMedoidsFit> {
         Error::check_count("the number of clusters", self.clusters, items.len())?;
         Error::check_positive("restarts", self.restarts)?;
-        if items.is_single_precision() { self.fit_in::<f32>(items, control) } else { self.fit_in::<f64>(items, control) }
+        if items.is_single_precision() {
+            self.fit_in::<f32>(items, control)
+        } else {
+            self.fit_in::<f64>(items, control)
+        }
     }
 
     fn fit_in<F: Lane>(&self, items: &dyn Dissimilarity, control: &Control) -> Result<KMedoidsFit> {
@@ -149,11 +153,13 @@ impl KMedoids {
                 })
             }
             MedoidMethod::Clarans { searches, max_neighbours } => {
-                let patience = max_neighbours.unwrap_or((self.clusters.saturating_mul(len - self.clusters) / 80).max(250));
+                let patience =
+                    max_neighbours.unwrap_or((self.clusters.saturating_mul(len - self.clusters) / 80).max(250));
                 Error::check_positive("the number of neighbours", patience)?;
                 let rows = Rows::<F>::new(items, 0, control)?;
                 cheapest("the number of searches", searches.unwrap_or(2), control, |_, control| {
-                    let mut medoids = Medoids::new(&rows, index::sample(random, len, self.clusters).into_vec(), control)?;
+                    let mut medoids =
+                        Medoids::new(&rows, index::sample(random, len, self.clusters).into_vec(), control)?;
                     let swaps = clarans::search(&mut medoids, patience, random, control)?;
                     score(items, Search { medoids: medoids.items, swaps, converged: true }, control)
                 })
@@ -161,9 +167,15 @@ impl KMedoids {
         }
     }
 
-    fn pam<F: Lane>(&self, items: &dyn Dissimilarity, random: &mut Generator, control: &Control) -> Result<KMedoidsFit> {
+    fn pam<F: Lane>(
+        &self,
+        items: &dyn Dissimilarity,
+        random: &mut Generator,
+        control: &Control,
+    ) -> Result<KMedoidsFit> {
         let rows = Rows::<F>::new(items, self.memory_budget, control)?;
-        let built = (self.start == MedoidStart::Build).then(|| pam::build(&rows, self.clusters, control)).transpose()?;
+        let built =
+            (self.start == MedoidStart::Build).then(|| pam::build(&rows, self.clusters, control)).transpose()?;
         let mut order: Vec<usize> = (0..items.len()).collect();
         cheapest("restarts", self.restarts, control, |_, control| {
             // In a sorted order, a medoid would creep along by many small swaps.
@@ -197,14 +209,25 @@ fn sample(len: usize, size: usize, kept: &[usize], random: &mut Generator) -> Ve
 }
 
 /// Labels all items by the medoids of a search.
-fn score(items: &dyn Dissimilarity, Search { mut medoids, swaps, converged }: Search, control: &Control) -> Result<KMedoidsFit> {
+fn score(
+    items: &dyn Dissimilarity,
+    Search { mut medoids, swaps, converged }: Search,
+    control: &Control,
+) -> Result<KMedoidsFit> {
     medoids.sort_unstable();
-    let mut closest = Closest::find(&medoids, items.len(), &|rows, columns, out| items.block(rows, columns, out), control)?;
+    let mut closest =
+        Closest::find(&medoids, items.len(), &|rows, columns, out| items.block(rows, columns, out), control)?;
     for (label, &medoid) in (0..).zip(&medoids) {
         (closest.labels[medoid], closest.distances[medoid]) = (label, 0.0);
     }
     let (model, cost) = (KMedoidsModel::new(medoids, items.len())?, closest.cost()?);
-    Ok(KMedoidsFit { model, labels: closest.labels.iter().map(|&label| label as usize).collect(), cost, swaps, converged })
+    Ok(KMedoidsFit {
+        model,
+        labels: closest.labels.iter().map(|&label| label as usize).collect(),
+        cost,
+        swaps,
+        converged,
+    })
 }
 
 impl<D: Dissimilarity> Fit<D> for KMedoids {

@@ -54,7 +54,8 @@ fn swap_from<F: Lane>(medoids: &mut Medoids<'_, F>, batch: &[usize], control: &C
     let mut candidates: Vec<usize> = batch.iter().copied().filter(|&item| !medoids.contains(item)).collect();
     let mut swaps = 0;
     while !candidates.is_empty() {
-        let mut offers: Vec<_> = candidates.iter().zip(medoids.prices(&candidates, control)?).filter_map(offer).collect();
+        let mut offers: Vec<_> =
+            candidates.iter().zip(medoids.prices(&candidates, control)?).filter_map(offer).collect();
         offers.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut offers = offers.into_iter();
         for (_, slot, candidate) in offers.by_ref() {

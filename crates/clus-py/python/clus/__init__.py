@@ -1,13 +1,22 @@
 """Fast, exact cluster analysis, under scikit-learn's and SciPy's names."""
 
 from clus._distances import cdist, cosine_similarity, mahalanobis_to_distribution, pdist
-from clus._kmeans import KMeans
+from clus._fastclus import FastClus
+from clus._kmeans import KMeans, SphericalKMeans
+from clus._kmedians import KMedians
+from clus._kmedoids import KMedoids
+from clus._minibatch import MiniBatchKMeans
 from clus._native import __version__
 from clus._neighbors import NearestNeighbors
 
 __all__ = [
+    "FastClus",
     "KMeans",
+    "KMedians",
+    "KMedoids",
+    "MiniBatchKMeans",
     "NearestNeighbors",
+    "SphericalKMeans",
     "__version__",
     "cdist",
     "cosine_similarity",

@@ -23,15 +23,17 @@ def checked_points(estimator: BaseEstimator, X: ArrayLike, *, reset: bool, **opt
     return np.require(validate_data(estimator, X, reset=reset, **options), requirements="A")
 
 
-def checked_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.float64] | None:
+def checked_weights(
+    sample_weight: ArrayLike | None, rows: int, name: str = "sample_weight"
+) -> NDArray[np.float64] | None:
     """One weight per row; a single number stands for all rows."""
     if sample_weight is None:
         return None
     if np.isscalar(sample_weight):
         sample_weight = np.full(rows, sample_weight)
-    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight")
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name=name)
     if weights.shape != (rows,):
-        raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {rows} rows")
+        raise ValueError(f"{name} has the shape {weights.shape}, but X has {rows} rows")
     return np.require(weights, requirements="A")
 
 
@@ -39,6 +41,10 @@ def checked_count(name: str, value: object, least: int = 1) -> int:
     if not isinstance(value, Integral) or not least <= int(value) <= LARGEST_COUNT:
         raise ValueError(f"{name} must be an integer of at least {least}, but is {value!r}")
     return int(value)
+
+
+def optional_count(name: str, value: object, least: int = 1) -> int | None:
+    return None if value is None else checked_count(name, value, least)
 
 
 def checked_number(name: str, value: object) -> float:

@@ -28,8 +28,14 @@ Init = str | ArrayLike | Callable[..., ArrayLike]
 
 
 class CentresEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
-    """What follows from ``cluster_centers_`` under Euclidean distance."""
+    """The parameters that k-means and its kin share, and what follows from centres under Euclidean distance."""
 
+    n_clusters: int
+    init: Init
+    n_init: int | str
+    max_iter: int
+    tol: float
+    random_state: RandomState
     cluster_centers_: Floats
 
     def predict(self, X: ArrayLike) -> NDArray[np.int32]:
@@ -44,6 +50,27 @@ class CentresEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         """Minus the weighted sum of squared distances to the nearest centres."""
         points, centres = self._with_centres(X)
         return -_native.kmeans_inertia(points, centres, checked_weights(sample_weight, len(points)))
+
+    def _options(self, random_starts: int) -> dict[str, Any]:
+        """The shared parameters. ``n_init="auto"`` is ``random_starts`` for a random or callable start, and else 1."""
+        is_random = callable(self.init) or (isinstance(self.init, str) and self.init == "random")
+        automatic = random_starts if is_random else 1
+        return {
+            "clusters": checked_count("n_clusters", self.n_clusters),
+            "max_iter": checked_count("max_iter", self.max_iter),
+            "tolerance": checked_number("tol", self.tol),
+            "restarts": automatic if self.n_init == "auto" else checked_count("n_init", self.n_init),
+            "seed": seed_from(self.random_state),
+        }
+
+    def _starts(self, points: Floats, options: dict[str, Any]) -> list[dict[str, Any]]:
+        """The options of each native fit: one, or one for each call of a callable ``init``."""
+        if callable(self.init):
+            random = check_random_state(options["seed"] % 2**32)
+            starts = [self.init(points, self.n_clusters, random_state=random) for _ in range(options["restarts"])]
+        else:
+            starts = [self.init]
+        return [options | {"init": checked_init(start)} for start in starts]
 
     def _with_centres(self, X: ArrayLike) -> tuple[Floats, Floats]:
         """The rows and the centres, in the wider of their precisions."""
@@ -68,6 +95,8 @@ class KMeans(CentresEstimator):
     ``algorithm`` and ``copy_x`` are accepted and change nothing: the method is chosen from the data, every method
     gives Lloyd's result, and the input is never modified. A ``random_state`` draws other rows than in scikit-learn.
     """
+
+    _spherical = False
 
     def __init__(
         self,
@@ -95,34 +124,38 @@ class KMeans(CentresEstimator):
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> "KMeans":
         """Finds the centres. Sets ``cluster_centers_``, ``labels_``, ``inertia_`` and ``n_iter_``."""
         checked_choice("algorithm", self.algorithm, "lloyd", "elkan")
-        options: dict[str, Any] = {
-            "clusters": checked_count("n_clusters", self.n_clusters),
-            "max_iter": checked_count("max_iter", self.max_iter),
-            "tolerance": checked_number("tol", self.tol),
-            "restarts": self._restarts(),
-            "seed": seed_from(self.random_state),
-        }
+        options = self._options(random_starts=10)
         points = checked_points(self, X, reset=True)
         weights = checked_weights(sample_weight, len(points))
-        if callable(self.init):
-            random = check_random_state(options["seed"] % 2**32)
-            starts = [self.init(points, self.n_clusters, random_state=random) for _ in range(options["restarts"])]
-        else:
-            starts = [self.init]
-        fits = (_native.kmeans_fit(points, weights, options | {"init": checked_init(start)}) for start in starts)
+        fits = (_native.kmeans_fit(points, weights, each, self._spherical) for each in self._starts(points, options))
         self.cluster_centers_, self.labels_, self.inertia_, self.n_iter_ = min(fits, key=lambda fit: fit[2])
 
         if self.verbose:
             print(f"Ended after {self.n_iter_} iterations with inertia {self.inertia_}.")
         if (found := np.count_nonzero(np.bincount(self.labels_))) < self.n_clusters:
-            message = f"only {found} of n_clusters={self.n_clusters} clusters have rows; X may have too few distinct rows"
+            message = (
+                f"only {found} of n_clusters={self.n_clusters} clusters have rows; X may have too few distinct rows"
+            )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
-    def _restarts(self) -> int:
-        if self.n_init != "auto":
-            return checked_count("n_init", self.n_init)
-        return 10 if callable(self.init) or (isinstance(self.init, str) and self.init == "random") else 1
+
+class SphericalKMeans(KMeans):
+    """k-means by direction: rows and centres are scaled to length 1, and a row of zeros is refused.
+
+    ``inertia_`` is twice the sum of the cosine distances. The parameters are those of ``KMeans``.
+    """
+
+    _spherical = True
+
+    def _with_centres(self, X: ArrayLike) -> tuple[Floats, Floats]:
+        points, centres = super()._with_centres(X)
+        # Dividing by the largest value first keeps the squares in range.
+        largest = np.abs(points).max(axis=1, keepdims=True)
+        if not largest.all():
+            raise ValueError(f"row {largest.argmin()} is all zeros, so it has no direction")
+        points = points / largest
+        return points / np.linalg.norm(points, axis=1, keepdims=True), centres
 
 
 def checked_init(init: Init) -> str | NDArray[np.float64]:

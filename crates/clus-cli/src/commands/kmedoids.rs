@@ -1,0 +1,87 @@
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use clus::Fit;
+use clus::partition::{KMedoids, MedoidMethod, MedoidStart};
+
+use crate::job::Job;
+use crate::model::Model;
+use crate::options::{ClusterOptions, SaveOptions};
+use crate::report::Report;
+use crate::space::{MetricOptions, Space};
+
+/// Split the rows into k groups round typical rows, under any distance
+#[derive(Debug, Args)]
+pub struct Arguments {
+    /// The number of clusters
+    #[arg(short, long = "clusters")]
+    k: usize,
+    /// How to search for the medoids
+    #[arg(long, value_enum, default_value_t = Method::Pam)]
+    method: Method,
+    /// How many runs of PAM, samples of CLARA or searches of CLARANS; the cheapest wins [default: 3, 5, 2]
+    #[arg(long, aliases = ["samples", "numlocal"])]
+    restarts: Option<usize>,
+    /// Where PAM begins
+    #[arg(long, value_enum, default_value_t = Init::Random)]
+    init: Init,
+    /// The most passes of PAM over the rows
+    #[arg(long, value_name = "PASSES", default_value_t = 300)]
+    max_iter: usize,
+    /// The rows in a sample of CLARA [default: 80 + 4k]
+    #[arg(long, value_name = "ROWS")]
+    sample_size: Option<usize>,
+    /// The failed swaps in a row that end a search of CLARANS [default: 1.25% of all, and at least 250]
+    #[arg(long, alias = "maxneighbor", value_name = "SWAPS")]
+    max_neighbors: Option<usize>,
+    #[command(flatten)]
+    shared: ClusterOptions,
+    #[command(flatten)]
+    metric: MetricOptions,
+    #[command(flatten)]
+    save: SaveOptions,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+enum Method {
+    /// Swap until no swap helps; quadratic in the rows
+    Pam,
+    /// PAM on samples; for any number of rows
+    Clara,
+    /// Random swaps
+    Clarans,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+enum Init {
+    Random,
+    Build,
+}
+
+impl Arguments {
+    fn parameters(&self) -> Result<KMedoids> {
+        let &Self { method, restarts, sample_size, max_neighbors, .. } = self;
+        ensure!(sample_size.is_none() || method == Method::Clara, "--sample-size needs --method clara");
+        ensure!(max_neighbors.is_none() || method == Method::Clarans, "--max-neighbors needs --method clarans");
+        let start = if self.init == Init::Build { MedoidStart::Build } else { MedoidStart::Random };
+        let kmedoids = KMedoids::new(self.k).start(start).max_iter(self.max_iter).seed(self.shared.seed);
+        Ok(match method {
+            Method::Pam => kmedoids.restarts(restarts.unwrap_or(3)),
+            Method::Clara => kmedoids.method(MedoidMethod::Clara { samples: restarts, sample_size }),
+            Method::Clarans => {
+                kmedoids.method(MedoidMethod::Clarans { searches: restarts, max_neighbours: max_neighbors })
+            }
+        })
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let kmedoids = arguments.parameters()?;
+    let mut job = Job::open(&arguments.shared)?.saving(&arguments.save)?;
+    let space = Space::read(&mut job, &arguments.shared.columns, &arguments.metric)?;
+    let fit = job.run(|control| kmedoids.fit_with(space.items(), control))?;
+    let medoids = job.save.as_ref().map(|_| space.select(fit.model.medoids())).transpose()?;
+    let rows: Vec<usize> = fit.model.medoids().iter().map(|&medoid| job.gaps.row(medoid) + 1).collect();
+    let facts = vec![("cost", fit.cost.into()), ("medoids", rows.into()), ("converged", fit.converged.into())];
+    let model = medoids.map(|medoids| Model::KMedoids { model: fit.model, medoids });
+    Report { facts, model, ..Report::new(fit.labels) }.write(&job)
+}
