@@ -77,7 +77,7 @@ class CentresEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         check_is_fitted(self)
         points = checked_points(self, X, reset=False)
         wider = np.result_type(points, np.asarray(self.cluster_centers_))
-        return points.astype(wider, copy=False), np.require(self.cluster_centers_, wider, "CA")
+        return points.astype(wider, copy=False), np.require(self.cluster_centers_, wider, ["C", "A"])
 
     @property
     def _n_features_out(self) -> int:
@@ -161,4 +161,4 @@ class SphericalKMeans(KMeans):
 def checked_init(init: Init) -> str | NDArray[np.float64]:
     if isinstance(init, str):
         return checked_choice("init", init, "k-means++", "random")
-    return np.require(check_array(init, dtype=np.float64, input_name="init"), requirements="CA")
+    return np.require(check_array(init, dtype=np.float64, input_name="init"), requirements=["C", "A"])

@@ -79,4 +79,4 @@ class MiniBatchKMeans(CentresEstimator):
             print(f"Took {self.n_steps_} batches so far, with inertia {self.inertia_}.")
 
     def _state(self) -> tuple[ArrayLike, list[float], int]:
-        return np.require(self.cluster_centers_, np.float64, "CA"), self._weights, self.n_steps_
+        return np.require(self.cluster_centers_, np.float64, ["C", "A"]), self._weights, self.n_steps_
