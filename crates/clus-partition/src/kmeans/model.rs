@@ -15,7 +15,7 @@ pub struct KMeansModel<F: Real> {
     #[cfg(feature = "serde")]
     format: clus_core::FormatVersion,
     centres: Points<'static, F>,
-    #[cfg_attr(feature = "serde", serde(default))]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
     spherical: bool,
 }
 
