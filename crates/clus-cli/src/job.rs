@@ -57,12 +57,17 @@ impl Job {
 
     /// Chooses the numeric columns and reads them. `weights` names a column of row weights.
     pub fn read_points(&mut self, options: &ColumnOptions, weights: Option<&str>) -> Result<Points<'static, f64>> {
-        let table = &self.table;
-        let weights = weights.map(|name| table.find(name)).transpose()?;
-        self.weights = weights.map(|column| table.numbers(&[column])).transpose()?;
+        let (weights, table) = (self.read_weights(weights)?, &self.table);
         let chosen = columns::choose(table, options, weights, |column| table.surveys[column].is_numeric())?;
         self.use_columns(chosen, options.scale);
         self.points()
+    }
+
+    /// Reads the row weights from the column of this name, and returns that column.
+    pub fn read_weights(&mut self, name: Option<&str>) -> Result<Option<usize>> {
+        let column = name.map(|name| self.table.find(name)).transpose()?;
+        self.weights = column.map(|column| self.table.numbers(&[column])).transpose()?;
+        Ok(column)
     }
 
     /// Sets the columns, and says which they are.

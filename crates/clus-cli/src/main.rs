@@ -7,6 +7,7 @@ mod gaps;
 mod job;
 mod labelled;
 mod model;
+mod noise;
 mod options;
 mod output;
 mod progress;

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use clus::density::{DbscanModel, HdbscanModel};
 use clus::partition::{FastClusModel, KMeansModel, KMediansModel, KMedoidsModel, Observations};
 use clus::{FormatVersion, Labels, Points, Predict};
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub struct ModelFile {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Model {
+    Dbscan { model: DbscanModel, rows: Space },
+    Hdbscan { model: HdbscanModel, rows: Space },
     KMeans(KMeansModel<f64>),
     KMedians(KMediansModel<f64>),
     KMedoids { model: KMedoidsModel, medoids: Space },
@@ -35,6 +38,8 @@ impl Model {
     /// Labels the rows of a job that has this model's columns and scaling.
     pub fn predict(&self, job: &mut Job) -> Result<Labels> {
         match self {
+            Self::Dbscan { model, rows } => rows.measure(job, |job, new| job.run(|control| model.predict_with(new, control))),
+            Self::Hdbscan { model, rows } => rows.measure(job, |job, new| job.run(|control| model.predict_with(new, control))),
             Self::KMeans(model) => label_points(model, job),
             Self::KMedians(model) => label_points(model, job),
             Self::KMedoids { model, medoids } => {

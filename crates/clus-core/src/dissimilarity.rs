@@ -52,6 +52,11 @@ pub trait Dissimilarity: Sync {
         false
     }
 
+    /// Whether the distances were handed over as a matrix, so that nothing is known of the metric behind them.
+    fn is_precomputed(&self) -> bool {
+        false
+    }
+
     /// The given items (one or more) in the given order, laid out for fast blocks. `None` if a copy gains nothing.
     ///
     /// Algorithms call [`Subset::of`], which falls back on a view.

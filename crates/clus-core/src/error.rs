@@ -16,7 +16,7 @@ pub enum Error {
     NotFinite { row: usize, column: usize, value: f64 },
     #[error("{name} must be {requirement}, but is {value}")]
     Parameter { name: &'static str, requirement: String, value: String },
-    #[error("{name} is {asked}, but there are only {rows} rows")]
+    #[error("{name} is {asked}, but there {}", if *rows == 1 { "is only 1 sample".into() } else { format!("are only {rows} rows") })]
     TooFewRows { name: &'static str, asked: usize, rows: usize },
     #[error("row {row} {problem}")]
     Row { row: usize, problem: String },

@@ -129,22 +129,22 @@ impl Index<'_> {
 
     /// The slot of each item.
     pub fn slots(&self) -> Vec<u32> {
-        let mut slots = vec![0; self.rows().len()];
-        self.rows().iter().zip(0..).for_each(|(&row, slot)| slots[row as usize] = slot);
-        slots
+        self.by_row(&(0..self.rows().len() as u32).collect::<Vec<_>>())
+    }
+
+    /// Values that are given by item, in the order of the slots.
+    pub fn by_slot<T: Copy>(&self, by_row: &[T]) -> Vec<T> {
+        self.rows().iter().map(|&row| by_row[row as usize]).collect()
+    }
+
+    /// Values that are given by slot, in the order of the items.
+    pub fn by_row<T: Copy + Default>(&self, by_slot: &[T]) -> Vec<T> {
+        self.search_stored().by_query(by_slot)
     }
 
     /// What turns the keys of a search into distances.
     pub fn curve(&self) -> Curve {
         self.curve
-    }
-
-    /// The box tree, if that is the structure and its keys are exact.
-    pub fn box_tree(&self) -> Option<&BoxTree> {
-        match &self.structure {
-            Structure::Boxes(tree) if self.curve != Curve::LowerBound && self.sketcher.is_none() => Some(tree),
-            _ => None,
-        }
     }
 
     /// The identical items, if there are enough to slow a search.

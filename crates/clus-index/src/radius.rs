@@ -32,19 +32,12 @@ impl Search<'_> {
         // Copies share one answer, so only the first is counted for.
         let copies = self.index.copies().filter(|_| self.is_of_stored());
         let first = |row: u32| copies.map_or(row, |copies| copies.first[row as usize]);
-        let runs = self.for_packets("neighbours", control, |packets| {
-            let count = |packet: usize| {
-                let mut limits = [limit; LEAF];
-                for (limit, &row) in limits.iter_mut().zip(&self.rows()[self.packet(packet)]) {
-                    *limit = if first(row) == row { *limit } else { DONE };
-                }
-                let mut counter = Counter { limit, counts: [0; LEAF] };
-                self.visit(packet, limits, &mut counter, control).map(|()| counter.counts)
-            };
-            packets.map(count).collect::<Result<Vec<_>>>()
+        let counts = self.per_query("neighbours", control, |packet| {
+            let limits = self.limits(packet, |at| if first(self.rows()[at]) == self.rows()[at] { limit } else { DONE });
+            let mut counter = Counter { limit, counts: [0; LEAF] };
+            self.visit(packet, limits, &mut counter, control).map(|()| counter.counts)
         })?;
-        let mut counts = vec![0; self.rows().len()];
-        self.rows().iter().zip(runs.iter().flatten().flatten()).for_each(|(&row, &count)| counts[row as usize] = count);
+        let counts = self.by_query(&counts);
         Ok((0..counts.len() as u32).map(|row| counts[first(row) as usize]).collect())
     }
 
@@ -85,11 +78,7 @@ impl Search<'_> {
             Ok((counts, found))
         })?;
 
-        let mut counts = vec![0; self.rows().len()];
-        self.rows()
-            .iter()
-            .zip(runs.iter().flat_map(|run| &run.0))
-            .for_each(|(&row, &count)| counts[row as usize] = count);
+        let counts = self.by_query(&runs.iter().flat_map(|run| &run.0).copied().collect::<Vec<_>>());
         let writer = NeighboursWriter::new(counts.into_iter(), REMEDY)?;
         runs.into_par_iter().zip(self.rows().par_chunks(self.run_packets() * LEAF)).for_each(
             |((counts, found), rows)| {

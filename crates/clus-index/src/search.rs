@@ -94,6 +94,34 @@ impl Search<'_> {
         }
     }
 
+    /// One value per query, in the order of [`rows`](Self::rows), from a job that gives those of one packet.
+    pub fn per_query<T: Copy + Send>(
+        &self,
+        stage: &'static str,
+        control: &Control,
+        job: impl Fn(usize) -> Result<[T; LEAF]> + Sync,
+    ) -> Result<Vec<T>> {
+        let runs = self.for_packets(stage, control, |packets| packets.map(&job).collect::<Result<Vec<_>>>())?;
+        let mut values = runs.concat().into_flattened();
+        values.truncate(self.rows().len());
+        Ok(values)
+    }
+
+    /// Values that are in the order of [`rows`](Self::rows), in the order of the queries.
+    pub fn by_query<T: Copy + Default>(&self, values: &[T]) -> Vec<T> {
+        let mut ordered = vec![T::default(); values.len()];
+        self.rows().iter().zip(values).for_each(|(&row, &value)| ordered[row as usize] = value);
+        ordered
+    }
+
+    /// The limits of one packet, from a function of the position in [`rows`](Self::rows).
+    #[inline]
+    pub fn limits(&self, packet: usize, limit: impl Fn(usize) -> f64) -> [f64; LEAF] {
+        let mut limits = [DONE; LEAF];
+        limits.iter_mut().zip(self.packet(packet)).for_each(|(place, at)| *place = limit(at));
+        limits
+    }
+
     /// The number of packets in a run of [`for_packets`](Self::for_packets).
     pub fn run_packets(&self) -> usize {
         (self.rows().len() / LEAF / 64).clamp(1, 64)

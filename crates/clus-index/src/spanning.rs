@@ -40,8 +40,7 @@ impl Index<'_> {
         let search = self.search_stored();
         let mut forest = Forest::from_neighbours(&search, min_samples, control)?;
         let (rows, curve) = (self.rows(), self.curve());
-        let mut core_distances = vec![0.0; rows.len()];
-        rows.iter().zip(&forest.cores).for_each(|(&row, &core)| core_distances[row as usize] = curve.distance(core));
+        let core_distances = self.by_row(&forest.cores).into_iter().map(|core| curve.distance(core)).collect();
 
         forest.attach_copies(self);
         let stage = control.stage("spanning tree", rows.len() - 1);
@@ -298,12 +297,12 @@ impl Visitor for Seeker<'_> {
         }
     }
 
-    fn admit(&mut self, query: usize, leaf: usize) -> Lanes {
-        lanes_where(&self.components[leaf * LEAF..], |&component| component != self.own[query])
+    fn admit(&mut self, query: usize, leaf: usize, candidates: Lanes) -> Lanes {
+        candidates & lanes_where(&self.components[leaf * LEAF..], |&component| component != self.own[query])
     }
 
     fn meet(&mut self, query: usize, leaf: usize, hits: Lanes, keys: &[f64; LEAF]) -> f64 {
-        let (from, foreign) = (self.first + query, hits & self.admit(query, leaf));
+        let (from, foreign) = (self.first + query, self.admit(query, leaf, hits));
         let link = &mut self.links[query];
         for lane in set_lanes(foreign) {
             let weight = keys[lane].abs().max(self.cores[leaf * LEAF + lane]).max(self.cores[from]);

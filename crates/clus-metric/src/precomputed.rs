@@ -61,6 +61,10 @@ impl<F: Real> Dissimilarity for Condensed<'_, F> {
         self.len
     }
 
+    fn is_precomputed(&self) -> bool {
+        true
+    }
+
     fn distance(&self, a: usize, b: usize) -> Result<f64> {
         Ok(self.get(a, b))
     }
@@ -150,6 +154,10 @@ impl<'a, F: Real> Square<'a, F> {
 impl<F: Real> Dissimilarity for Square<'_, F> {
     fn len(&self) -> usize {
         self.0.width
+    }
+
+    fn is_precomputed(&self) -> bool {
+        true
     }
 
     fn distance(&self, a: usize, b: usize) -> Result<f64> {

@@ -58,3 +58,8 @@ pub fn matrix<T: Element>(py: Python<'_>, values: Vec<T>, columns: usize) -> Bou
 pub fn indices(py: Python<'_>, values: Vec<usize>) -> Bound<'_, PyArray1<isize>> {
     values.into_iter().map(usize::cast_signed).collect::<Vec<_>>().into_pyarray(py)
 }
+
+/// Hands labels over to NumPy, or raises the error that came instead.
+pub fn labels(py: Python<'_>, labels: clus::Result<clus::Labels>) -> PyResult<Bound<'_, PyArray1<i32>>> {
+    Ok(labels.map_err(crate::runner::exception)?.into_vec().into_pyarray(py))
+}

@@ -3,7 +3,10 @@
 
 mod arrays;
 mod callable;
+mod density;
 mod distances;
+mod hier;
+mod pickled;
 mod fastclus;
 mod kmeans;
 mod kmedians;
@@ -18,7 +21,9 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    density::register(module)?;
     distances::register(module)?;
+    hier::register(module)?;
     fastclus::register(module)?;
     kmeans::register(module)?;
     kmedians::register(module)?;

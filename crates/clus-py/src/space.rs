@@ -8,11 +8,12 @@ use clus::metric::{
 };
 use clus::{Control, Dissimilarity, Error, Laws, Queries};
 use numpy::PyReadonlyArray1;
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::arrays::{Matrix, Rows, with_matrix};
 use crate::callable::run_with_callable;
+use crate::pickled::json_exception;
 use crate::runner::{exception, run};
 
 /// Stored rows and their metric.

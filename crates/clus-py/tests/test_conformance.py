@@ -3,6 +3,10 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 ESTIMATORS = [
+    clus.AgglomerativeClustering(3),
+    clus.DBSCAN(),
+    clus.HDBSCAN(),
+    clus.OPTICS(),
     clus.FastClus(3),
     clus.KMeans(3, random_state=0),
     clus.KMedians(3, random_state=0),

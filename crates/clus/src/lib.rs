@@ -2,6 +2,10 @@
 #![forbid(unsafe_code)]
 
 pub use clus_core::*;
+#[cfg(feature = "density")]
+pub use clus_density as density;
+#[cfg(feature = "hier")]
+pub use clus_hier as hier;
 #[cfg(feature = "index")]
 pub use clus_index as index;
 #[cfg(feature = "metric")]

@@ -21,7 +21,11 @@ macro_rules! commands {
 }
 
 // The modules are declared outside the macro, where rustfmt finds them.
+mod dbscan;
 mod dist;
+mod hdbscan;
+mod hier;
+mod optics;
 mod fastclus;
 mod kmeans;
 mod kmedians;
@@ -34,6 +38,10 @@ commands! {
     Kmedians => kmedians,
     Kmedoids => kmedoids,
     Fastclus => fastclus,
+    Hier => hier,
+    Dbscan => dbscan,
+    Optics => optics,
+    Hdbscan => hdbscan,
     Dist => dist,
     Neighbors => neighbors,
     Predict => predict,

@@ -9,12 +9,12 @@ use super::layout::{LEAF, Node, spatial_order};
 /// Rows in `f64`, one per vector lane, with a box round each subtree.
 #[derive(Debug, Clone)]
 pub struct BoxTree {
-    dims: usize,
+    pub(super) dims: usize,
     rows: Vec<u32>,
     /// Per leaf and axis. Empty slots hold NaN, which fails every comparison.
-    lines: Vec<[f64; LEAF]>,
+    pub(super) lines: Vec<[f64; LEAF]>,
     /// Per node and axis: the least and the greatest coordinate.
-    boxes: Vec<[f64; 2]>,
+    pub(super) boxes: Vec<[f64; 2]>,
 }
 
 impl BoxTree {

@@ -38,9 +38,9 @@ pub trait Visitor {
         queries
     }
 
-    /// Which slots of a leaf are worth a costly distance. It only saves time: others may still be met.
-    fn admit(&mut self, _query: usize, _leaf: usize) -> Lanes {
-        Lanes::MAX
+    /// Which `candidates` in a leaf are worth a costly distance. It only saves time: others may still be met.
+    fn admit(&mut self, _query: usize, _leaf: usize, candidates: Lanes) -> Lanes {
+        candidates
     }
 
     /// Takes the `hits`, the slots of a leaf whose `keys` are within the query's limit, and returns its new limit.

@@ -1,5 +1,8 @@
 """Fast, exact cluster analysis, under scikit-learn's and SciPy's names."""
 
+from clus._density import DBSCAN, OPTICS
+from clus._hdbscan import HDBSCAN
+from clus._hierarchy import AgglomerativeClustering, cophenet, fcluster, leaves_list, linkage, to_newick
 from clus._distances import cdist, cosine_similarity, mahalanobis_to_distribution, pdist
 from clus._fastclus import FastClus
 from clus._kmeans import KMeans, SphericalKMeans
@@ -10,6 +13,15 @@ from clus._native import __version__
 from clus._neighbors import NearestNeighbors
 
 __all__ = [
+    "DBSCAN",
+    "OPTICS",
+    "HDBSCAN",
+    "AgglomerativeClustering",
+    "cophenet",
+    "fcluster",
+    "leaves_list",
+    "linkage",
+    "to_newick",
     "FastClus",
     "KMeans",
     "KMedians",

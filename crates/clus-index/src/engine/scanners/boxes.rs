@@ -8,7 +8,7 @@ use clus_metric::engine::simd::vectors::f64x8;
 use clus_metric::engine::simd::{Simd, SimdBase};
 use clus_metric::engine::squared::relative_error;
 
-use super::{Keys, Packet, Scanner, Truth, at_most, load};
+use super::{Keys, Packet, Scanner, Truth, add_axis, at_most, load};
 use crate::engine::{BoxTree, LEAF, Lanes, Node, Visitor, set_lanes};
 
 /// `norm` and the length of `queries` are constants where the scanner is made, so the branches on them fold away.
@@ -46,15 +46,6 @@ impl<'a> BoxScanner<'a> {
         let key = if is_distance { limit * limit.abs() } else { limit };
         self.reach[query] = key * (1.0 + 8.0 * relative_error::<f32>(self.queries.len()));
     }
-
-    #[inline(always)]
-    fn add<S: Simd>(&self, keys: f64x8<S>, gaps: f64x8<S>) -> f64x8<S> {
-        match self.norm {
-            Norm::Euclidean => keys + gaps * gaps,
-            Norm::Manhattan => keys + gaps.abs(),
-            Norm::Chebyshev => keys.max(gaps.abs()),
-        }
-    }
 }
 
 impl<S: Simd> Scanner<S> for BoxScanner<'_> {
@@ -72,7 +63,7 @@ impl<S: Simd> Scanner<S> for BoxScanner<'_> {
         let mut keys = self.touching(simd);
         for (line, &[low, high]) in self.queries.iter().zip(&self.tree.bounds(node)[..self.queries.len()]) {
             for (keys, values) in keys.iter_mut().zip(load(simd, line)) {
-                *keys = self.add(*keys, values - values.max(low).min(high));
+                *keys = add_axis(self.norm, *keys, values - values.max(low).min(high));
             }
         }
         keys
@@ -104,7 +95,7 @@ impl<S: Simd> Scanner<S> for BoxScanner<'_> {
             let mut keys = self.touching(simd);
             for (line, coordinates) in lines.iter().zip(self.queries) {
                 for (keys, values) in keys.iter_mut().zip(load(simd, line)) {
-                    *keys = self.add(*keys, values - coordinates[query]);
+                    *keys = add_axis(self.norm, *keys, values - coordinates[query]);
                 }
             }
             keys[0].store_slice(&mut table[query][..8]);

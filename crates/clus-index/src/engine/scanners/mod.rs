@@ -41,18 +41,28 @@ pub(crate) trait Scanner<S: Simd> {
 type Keys<S> = [f64x8<S>; 2];
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, values: &[f64; LEAF]) -> Keys<S> {
+pub(super) fn load<S: Simd>(simd: S, values: &[f64; LEAF]) -> Keys<S> {
     [f64x8::from_slice(simd, &values[..8]), f64x8::from_slice(simd, &values[8..])]
 }
 
 #[inline(always)]
-fn at_most<S: Simd>(keys: &Keys<S>, limits: &Keys<S>) -> Lanes {
+pub(super) fn at_most<S: Simd>(keys: &Keys<S>, limits: &Keys<S>) -> Lanes {
     (keys[0].simd_le(limits[0]).to_bitmask() | keys[1].simd_le(limits[1]).to_bitmask() << 8) as Lanes
+}
+
+/// The keys after one more axis, on which the coordinates differ by `gaps`.
+#[inline(always)]
+pub(super) fn add_axis<S: Simd>(norm: Norm, keys: f64x8<S>, gaps: f64x8<S>) -> f64x8<S> {
+    match norm {
+        Norm::Euclidean => keys + gaps * gaps,
+        Norm::Manhattan => keys + gaps.abs(),
+        Norm::Chebyshev => keys.max(gaps.abs()),
+    }
 }
 
 /// The key between a row of one table and a row of another.
 #[inline(always)]
-pub(crate) fn exact_key<S: Simd>(simd: S, norm: Norm, a: (&AnyPoints<'_>, usize), b: (&AnyPoints<'_>, usize)) -> f64 {
+pub fn exact_key<S: Simd>(simd: S, norm: Norm, a: (&AnyPoints<'_>, usize), b: (&AnyPoints<'_>, usize)) -> f64 {
     #[inline(always)]
     fn typed<S: Simd, F: Lane>(simd: S, norm: Norm, a: &[F], b: &[F]) -> f64 {
         let gaps = a.iter().zip(b).map(|(a, b)| Real::abs(a.to_f64() - b.to_f64()));
@@ -96,7 +106,7 @@ impl Packet<'_> {
     ) -> Result<bool> {
         let (mut keys, mut hits, limit) = ([0.0; LEAF], 0, self.limits[query]);
         let query_row = self.query_rows[query] as usize;
-        for lane in set_lanes(candidates & visitor.admit(query, leaf)) {
+        for lane in set_lanes(visitor.admit(query, leaf, candidates)) {
             let row = self.stored_rows[leaf * LEAF + lane] as usize;
             keys[lane] = match truth {
                 Truth::Euclidean { queries, stored } => {

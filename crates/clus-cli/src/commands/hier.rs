@@ -1,0 +1,76 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{ArgGroup, Args};
+use clus::Fit;
+use clus::hier::{Agglomerative, Linkage};
+
+use crate::job::Job;
+use crate::options::ClusterOptions;
+use crate::output::Output;
+use crate::report::Report;
+use crate::space::{MetricOptions, Space};
+
+/// Merge the rows into a tree, and cut it into clusters
+#[derive(Debug, Args)]
+#[command(group(ArgGroup::new("wanted").args(["k", "height", "newick", "linkage_matrix"]).required(true).multiple(true)))]
+pub struct Arguments {
+    /// Cut the tree into this many clusters
+    #[arg(short, long = "clusters", conflicts_with = "height")]
+    k: Option<usize>,
+    /// Cut the tree at this height
+    #[arg(long, allow_negative_numbers = true)]
+    height: Option<f64>,
+    /// single, complete, average, weighted, centroid, median or ward [default: ward for euclidean, else average]
+    #[arg(long)]
+    linkage: Option<Linkage>,
+    /// Write the tree as Newick text; - is standard output
+    #[arg(long, value_name = "FILE")]
+    newick: Option<PathBuf>,
+    /// The column that names the leaves in Newick text [default: row numbers from 1]
+    #[arg(long, value_name = "COLUMN", requires = "newick")]
+    names: Option<String>,
+    /// Write the tree as SciPy's linkage matrix, in CSV; - is standard output
+    #[arg(long, value_name = "FILE")]
+    linkage_matrix: Option<PathBuf>,
+    /// The most memory for a matrix of distances; it changes only the time [default: 2000]
+    #[arg(long, value_name = "MB")]
+    memory_budget: Option<usize>,
+    #[command(flatten)]
+    metric: MetricOptions,
+    #[command(flatten)]
+    shared: ClusterOptions,
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let mut job = Job::open(&arguments.shared)?;
+    let open = |path: &Option<PathBuf>| path.as_deref().map(|path| Output::open(Some(path))).transpose();
+    let (newick, matrix) = (open(&arguments.newick)?, open(&arguments.linkage_matrix)?);
+    let names = arguments.names.map(|name| job.table.texts(job.table.find(&name)?)).transpose()?;
+    let space = Space::read(&mut job, &arguments.shared.columns, &arguments.metric)?;
+
+    let linkage = arguments.linkage.unwrap_or(if Linkage::Ward.suits(space.items()) && !space.items().is_precomputed() {
+        Linkage::Ward
+    } else {
+        Linkage::Average
+    });
+    let budget = arguments.memory_budget.map(|megabytes| megabytes.saturating_mul(1_000_000));
+    let method = budget.into_iter().fold(Agglomerative::new(linkage), Agglomerative::memory_budget);
+    let tree = job.run(|control| method.fit_with(space.items(), control))?;
+    let cut = arguments.k.map(|k| tree.cut_count(k)).or(arguments.height.map(|height| tree.cut_height(height))).transpose()?;
+
+    if let Some(output) = newick {
+        let name = |row: usize| names.as_ref().map_or_else(|| row.to_string(), |names| names[row - 1].clone());
+        let text = tree.to_newick(&job.row_numbers().into_iter().map(name).collect::<Vec<_>>())?;
+        output.write(|out| Ok(writeln!(out, "{text}")?))?;
+    }
+    if let Some(output) = matrix {
+        output.write(|out| {
+            writeln!(out, "left,right,height,size")?;
+            let rows = tree.merges().iter().map(|merge| (merge.children, merge.height, merge.size));
+            Ok(rows.into_iter().try_for_each(|([left, right], height, size)| writeln!(out, "{left},{right},{height:?},{size}"))?)
+        })?;
+    }
+    let facts = vec![("linkage", linkage.to_string().into())];
+    cut.map_or(Ok(()), |labels| Report { facts, ..Report::new(labels) }.write(&job))
+}

@@ -1,0 +1,118 @@
+//! Complete, average and weighted costs between clusters, reduced from tiles of item distances.
+
+use std::ops::Range;
+
+use clus_core::{Control, Dissimilarity, Result, Subset};
+use clus_metric::vectorized;
+use rayon::prelude::*;
+
+use super::{Clusters, Member};
+use crate::Linkage;
+use crate::greedy::Nearest;
+
+const TILE_ROWS: usize = 8;
+const TILE_COLUMNS: usize = 1024;
+
+/// The items of all clusters, one cluster after another.
+pub(super) struct Groups<'a> {
+    items: Box<dyn Dissimilarity + 'a>,
+    /// Items are numbered by their position here.
+    members: Vec<Member>,
+    starts: Vec<usize>,
+    linkage: Linkage,
+    control: &'a Control,
+}
+
+impl<'a> Groups<'a> {
+    pub fn new(clusters: &Clusters<'a>, control: &'a Control) -> Self {
+        let all = || clusters.members.iter().flatten();
+        let mut starts = vec![0];
+        clusters.members.iter().for_each(|members| starts.push(starts[starts.len() - 1] + members.len()));
+        Self {
+            items: Subset::of(clusters.data, &all().map(|member| member.item).collect::<Vec<_>>()),
+            members: all().enumerate().map(|(item, member)| Member { item, ..*member }).collect(),
+            starts,
+            linkage: clusters.linkage,
+            control,
+        }
+    }
+
+    /// Writes the costs from some clusters to some others, one row after another.
+    pub fn costs(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) -> Result<()> {
+        let first = self.starts[columns.start] / 16 * 16;
+        let (mut to_items, mut tile) = (vec![0.0; self.starts[columns.end] - first], Vec::new());
+        for (row, out) in rows.zip(out.chunks_exact_mut(columns.len())) {
+            self.control.check()?;
+            costs_to_items(&*self.items, self.linkage, self.members_of(row), first, &mut to_items, &mut tile)?;
+            for (column, out) in columns.clone().zip(out) {
+                *out = reduce(self.linkage, self.members_of(column), |item| to_items[item - first]);
+            }
+        }
+        Ok(())
+    }
+
+    fn members_of(&self, cluster: usize) -> &[Member] {
+        &self.members[self.starts[cluster]..self.starts[cluster + 1]]
+    }
+
+    pub fn all_nearest(&self) -> Result<Vec<Nearest>> {
+        let len = self.starts.len() - 1;
+        let nearest = |own: usize| {
+            let mut costs = vec![0.0; len];
+            self.costs(own..own + 1, 0..len, &mut costs)?;
+            Ok(cheapest(own, costs.into_iter().enumerate()))
+        };
+        (0..len).into_par_iter().map(nearest).collect()
+    }
+
+    /// The nearest neighbour of one cluster, by a scan of all items in their own order.
+    pub fn nearest_of(clusters: &Clusters<'_>, own: usize, control: &Control) -> Result<Nearest> {
+        let mut to_items = vec![0.0; clusters.data.len()];
+        to_items.par_chunks_mut(4 * TILE_COLUMNS).enumerate().try_for_each(|(part, to_items)| {
+            control.check()?;
+            costs_to_items(clusters.data, clusters.linkage, &clusters.members[own], part * 4 * TILE_COLUMNS, to_items, &mut Vec::new())
+        })?;
+        let live = clusters.members.iter().enumerate().filter(|(_, members)| !members.is_empty());
+        Ok(cheapest(own, live.map(|(other, members)| (other, reduce(clusters.linkage, members, |item| to_items[item])))))
+    }
+}
+
+fn cheapest(own: usize, costs: impl Iterator<Item = (usize, f64)>) -> Nearest {
+    let others = costs.filter(|&(other, _)| other != own).map(|(other, cost)| Nearest { cost, cluster: other as u32 });
+    others.fold(Nearest::NONE, |best, other| if other < best { other } else { best })
+}
+
+fn reduce(linkage: Linkage, members: &[Member], cost: impl Fn(usize) -> f64) -> f64 {
+    match linkage {
+        Linkage::Complete => members.iter().map(|member| cost(member.item)).fold(0.0, |most, cost| if cost > most { cost } else { most }),
+        _ => members.iter().map(|member| member.share * cost(member.item)).sum(),
+    }
+}
+
+/// The cost from a cluster to each single item from `first` on.
+fn costs_to_items(
+    items: &dyn Dissimilarity,
+    linkage: Linkage,
+    members: &[Member],
+    first: usize,
+    costs: &mut [f64],
+    tile: &mut Vec<f64>,
+) -> Result<()> {
+    costs.fill(0.0);
+    tile.resize(tile.len().max(TILE_ROWS.min(members.len()) * TILE_COLUMNS.min(costs.len())), 0.0);
+    for (first, costs) in (first..).step_by(TILE_COLUMNS).zip(costs.chunks_mut(TILE_COLUMNS)) {
+        for members in members.chunks(TILE_ROWS) {
+            let rows: [usize; TILE_ROWS] = std::array::from_fn(|at| members[at.min(members.len() - 1)].item);
+            let tile = &mut tile[..members.len() * costs.len()];
+            items.block(&rows[..members.len()], first..first + costs.len(), tile)?;
+            vectorized!(_simd => for (member, distances) in members.iter().zip(tile.chunks_exact(costs.len())) {
+                let pairs = costs.iter_mut().zip(distances);
+                match linkage {
+                    Linkage::Complete => pairs.for_each(|(cost, &distance)| *cost = if distance > *cost { distance } else { *cost }),
+                    _ => pairs.for_each(|(cost, distance)| *cost += member.share * distance),
+                }
+            });
+        }
+    }
+    Ok(())
+}

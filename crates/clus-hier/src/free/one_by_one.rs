@@ -1,0 +1,72 @@
+//! Merging the closest pair first, with single searches in a tree of centres that changes as they merge.
+
+use clus_core::{AnyPoints, Geometry, Result};
+use clus_index::engine::{BoxTree, Node};
+use clus_metric::vectorized;
+
+use super::{Clusters, Groups};
+use crate::agglomerative::History;
+use crate::greedy::{Mergeable, Nearest, merge_greedily};
+
+impl Clusters<'_> {
+    /// Merges down to `count` clusters, which should be at least half of them, or the tree gets slack.
+    pub(super) fn merge_one_by_one(&mut self, count: usize, history: &mut History<'_>) -> Result<()> {
+        let tree = match self.geometry {
+            Some(_) => Some(BoxTree::new(&AnyPoints::F64(self.centre_points()?))),
+            None => None,
+        };
+        if let Some(tree) = &tree {
+            // A cluster's number is now its slot.
+            self.keep(tree.rows().iter().map(|&row| row as usize));
+        }
+        let nearest = self.all_nearest(history.control)?;
+        let (len, smallest) = (self.len(), self.sizes.iter().copied().fold(f64::INFINITY, f64::min));
+        self.nearest.fill(Nearest::NONE);
+        let geometry = self.geometry.clone().zip(tree);
+        merge_greedily(&mut Merger { clusters: self, history, geometry, smallest, pending: Vec::new() }, &nearest, len - count)?;
+        self.keep(0..len);
+        Ok(())
+    }
+}
+
+struct Merger<'m, 'a, 'h> {
+    clusters: &'m mut Clusters<'a>,
+    history: &'m mut History<'h>,
+    geometry: Option<(Geometry<'a>, BoxTree)>,
+    smallest: f64,
+    pending: Vec<(Node, f64)>,
+}
+
+impl Mergeable for Merger<'_, '_, '_> {
+    fn nearest(&mut self, own: usize) -> Result<Nearest> {
+        let clusters = &*self.clusters;
+        self.history.control.check()?;
+        let Some((geometry, tree)) = &self.geometry else { return Groups::nearest_of(clusters, own, self.history.control) };
+        let (mut best, mut limit) = (Nearest::NONE, f64::INFINITY);
+        vectorized!(simd => tree.visit_around(
+            simd,
+            geometry.norm,
+            (clusters.centre(own), own),
+            &mut self.pending,
+            #[inline(always)]
+            |other, key| {
+                let cost = if other == own { f64::INFINITY } else { clusters.cost(simd, geometry, [own, other], key, best.cost) };
+                if cost < best.cost {
+                    best = Nearest { cost, cluster: other as u32 };
+                    limit = clusters.reach(geometry, own, self.smallest, cost);
+                }
+                limit
+            },
+        ));
+        Ok(best)
+    }
+
+    fn merge(&mut self, kept: usize, gone: usize, cost: f64) -> Result<()> {
+        self.clusters.merge(kept, gone, cost, self.history)?;
+        if let Some((_, tree)) = &mut self.geometry {
+            tree.remove(gone);
+            tree.replace(kept, self.clusters.centre(kept));
+        }
+        Ok(())
+    }
+}

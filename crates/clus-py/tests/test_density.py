@@ -1,0 +1,70 @@
+import pickle
+
+import clus
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from sklearn import cluster, datasets
+from sklearn.metrics import adjusted_rand_score
+
+X = datasets.make_blobs(500, centers=6, cluster_std=[0.2, 0.3, 0.5, 0.8, 1, 2], random_state=1)[0]
+
+
+@pytest.mark.parametrize(("metric", "eps"), [("euclidean", 0.4), ("cosine", 1e-4), ("precomputed", 0.4)])
+def test_dbscan_is_scikit_learns_and_predicts_its_own_rows(metric, eps):
+    x, weights = cdist(X, X) if metric == "precomputed" else X, 1 + np.arange(len(X)) % 2
+    ours, theirs = (m.DBSCAN(eps, metric=metric).fit(x, sample_weight=weights) for m in (clus, cluster))
+    assert_array_equal(ours.labels_, theirs.labels_)
+    assert_array_equal(ours.components_, theirs.components_)
+    assert_array_equal(pickle.loads(pickle.dumps(ours)).predict(x), ours.labels_)
+    assert ours.labels_.min() == -1 < ours.assign_noise().min()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"xi": 0.01, "min_samples": 0.02}, {"xi": 0.1, "predecessor_correction": False}, {"max_eps": 0.5}],
+)
+def test_optics_is_scikit_learns(options):
+    ours, theirs = (m.OPTICS(**options).fit(X) for m in (clus, cluster))
+    for name in ("ordering_", "core_distances_", "reachability_", "predecessor_", "labels_", "cluster_hierarchy_"):
+        assert_allclose(getattr(ours, name), getattr(theirs, name), err_msg=name)
+    plot = {"reachability": ours.reachability_, "core_distances": ours.core_distances_, "ordering": ours.ordering_}
+    assert_array_equal(pickle.loads(pickle.dumps(ours)).extract_dbscan(0.3), cluster.cluster_optics_dbscan(**plot, eps=0.3))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"cluster_selection_method": "leaf"}, {"max_cluster_size": 60}, {"allow_single_cluster": True}],
+)
+def test_hdbscan_is_scikit_learns_where_no_edges_tie(options):
+    ours, theirs = (m.HDBSCAN(8, 1, store_centers="both", copy=True, **options).fit(X) for m in (clus, cluster))
+    assert adjusted_rand_score(ours.labels_, theirs.labels_) == 1
+    assert_allclose(ours.probabilities_, theirs.probabilities_)
+    for name in ("centroids_", "medoids_"):
+        assert_allclose(*(np.sort(getattr(model, name), axis=0) for model in (ours, theirs)))
+    assert adjusted_rand_score(ours.dbscan_clustering(0.3), theirs.dbscan_clustering(0.3)) == 1
+
+
+def test_hdbscan_recuts_and_predicts_after_pickling():
+    model = pickle.loads(pickle.dumps(clus.HDBSCAN(5, 4).fit(X))).recut(min_cluster_size=30)
+    assert_array_equal(model.labels_, clus.HDBSCAN(30, 4).fit_predict(X))
+    assert_array_equal(model.predict(X), model.labels_)
+    assert model.predict([[1e3, 1e3]])[0] == -1
+    assert (model.condensed_tree_["child_size"] == 1).sum() == len(model.single_linkage_tree_) + 1 == len(X)
+    with pytest.raises(ValueError, match="min_samples needs a new fit"):
+        model.recut(min_samples=9)
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (clus.DBSCAN(np.nan), "eps"),
+        (clus.DBSCAN(min_samples=0), "min_samples"),
+        (clus.OPTICS(xi=2), "xi"),
+        (clus.HDBSCAN(alpha=2), "alpha"),
+    ],
+)
+def test_refusals_name_the_parameter(model, cause):
+    with pytest.raises(ValueError, match=cause):
+        model.fit(X)
