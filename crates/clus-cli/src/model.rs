@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use clus::density::{DbscanModel, HdbscanModel};
+use clus::mixture::MixtureModel;
 use clus::partition::{FastClusModel, KMeansModel, KMediansModel, KMedoidsModel, Observations};
 use clus::{FormatVersion, Labels, Points, Predict};
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,7 @@ pub struct ModelFile {
 pub enum Model {
     Dbscan { model: DbscanModel, rows: Space },
     Hdbscan { model: HdbscanModel, rows: Space },
+    Gmm(MixtureModel),
     KMeans(KMeansModel<f64>),
     KMedians(KMediansModel<f64>),
     KMedoids { model: KMedoidsModel, medoids: Space },
@@ -40,6 +42,7 @@ impl Model {
         match self {
             Self::Dbscan { model, rows } => rows.measure(job, |job, new| job.run(|control| model.predict_with(new, control))),
             Self::Hdbscan { model, rows } => rows.measure(job, |job, new| job.run(|control| model.predict_with(new, control))),
+            Self::Gmm(model) => job.points().and_then(|points| job.run(|control| model.predict_with(&points, control))),
             Self::KMeans(model) => label_points(model, job),
             Self::KMedians(model) => label_points(model, job),
             Self::KMedoids { model, medoids } => {

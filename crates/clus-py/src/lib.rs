@@ -12,6 +12,7 @@ mod kmeans;
 mod kmedians;
 mod kmedoids;
 mod minibatch;
+mod mixture;
 mod neighbours;
 mod runner;
 mod space;
@@ -29,6 +30,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     kmedians::register(module)?;
     kmedoids::register(module)?;
     minibatch::register(module)?;
+    mixture::register(module)?;
     neighbours::register(module)?;
     Ok(())
 }

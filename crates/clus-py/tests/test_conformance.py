@@ -8,6 +8,7 @@ ESTIMATORS = [
     clus.HDBSCAN(),
     clus.OPTICS(),
     clus.FastClus(3),
+    clus.GaussianMixture(3, random_state=0),
     clus.KMeans(3, random_state=0),
     clus.KMedians(3, random_state=0),
     clus.KMedoids(3, random_state=0),

@@ -10,5 +10,7 @@ pub use clus_hier as hier;
 pub use clus_index as index;
 #[cfg(feature = "metric")]
 pub use clus_metric as metric;
+#[cfg(feature = "mixture")]
+pub use clus_mixture as mixture;
 #[cfg(feature = "partition")]
 pub use clus_partition as partition;

@@ -27,6 +27,7 @@ mod hdbscan;
 mod hier;
 mod optics;
 mod fastclus;
+mod gmm;
 mod kmeans;
 mod kmedians;
 mod kmedoids;
@@ -42,6 +43,7 @@ commands! {
     Dbscan => dbscan,
     Optics => optics,
     Hdbscan => hdbscan,
+    Gmm => gmm,
     Dist => dist,
     Neighbors => neighbors,
     Predict => predict,

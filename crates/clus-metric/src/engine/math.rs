@@ -1,4 +1,4 @@
-//! Elementary functions on vectors of `f64`, each within a few units in the last place.
+//! Elementary functions on vectors, each within a few units in the last place.
 //!
 //! Each reduces its argument to a short interval and sums a Taylor series there, without tables or branches.
 
@@ -52,6 +52,21 @@ pub fn exp<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
     let power = polynomial(simd, rest, &EXP) * S::f64s::from_bits((shifted.to_bits() + 1023) << 52);
     let power = x.simd_gt(709.0).select(S::f64s::splat(simd, f64::INFINITY), power);
     x.simd_lt(-708.0).select(S::f64s::splat(simd, 0.0), power)
+}
+
+/// e to the power `x` in single precision, for `x` between -87 and 88.
+#[inline(always)]
+pub fn exp_single<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    const SHIFT: f32 = (3 << 22) as f32;
+    const HIGH: f32 = LN_2 as f32;
+    let shifted = x.mul_add(LOG2_E as f32, SHIFT);
+    let exponent = shifted - SHIFT;
+    let rest = exponent.mul_add((f64::from(HIGH) - LN_2) as f32, exponent.mul_add(-HIGH, x));
+    let mut power = S::f32s::splat(simd, EXP[7] as f32);
+    for &term in EXP[..7].iter().rev() {
+        power = power.mul_add(rest, term as f32);
+    }
+    power * S::f32s::from_bits((shifted.to_bits() + 127) << 23)
 }
 
 /// The natural logarithm of a finite `x` that is not negative. Zero and subnormal numbers give about -709.

@@ -9,6 +9,7 @@ from clus._kmeans import KMeans, SphericalKMeans
 from clus._kmedians import KMedians
 from clus._kmedoids import KMedoids
 from clus._minibatch import MiniBatchKMeans
+from clus._mixture import GaussianMixture
 from clus._native import __version__
 from clus._neighbors import NearestNeighbors
 
@@ -23,6 +24,7 @@ __all__ = [
     "linkage",
     "to_newick",
     "FastClus",
+    "GaussianMixture",
     "KMeans",
     "KMedians",
     "KMedoids",

@@ -1,0 +1,98 @@
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use clus::mixture::{Covariance, GaussianMixture};
+use clus::{Fit, Predict, Weighted};
+
+use crate::job::Job;
+use crate::labelled::Added;
+use crate::model::Model;
+use crate::options::{ClusterOptions, SaveOptions};
+use crate::output::say;
+use crate::report::Report;
+
+/// Fit a mixture of k Gaussians, whose clusters may overlap and differ in shape
+#[derive(Debug, Args)]
+pub struct Arguments {
+    /// The number of components
+    #[arg(short, long = "clusters", alias = "components")]
+    k: usize,
+    /// The form of the covariances
+    #[arg(long, value_enum, default_value_t = Form::Full)]
+    covariance: Form,
+    /// Add a column for each cluster, with the probability that the row belongs to it
+    #[arg(long)]
+    probabilities: bool,
+    /// How many starts to try; the most likely fit wins
+    #[arg(long, default_value_t = 5)]
+    restarts: usize,
+    /// The most rounds of one start
+    #[arg(long, value_name = "ROUNDS", default_value_t = 100)]
+    max_iter: usize,
+    /// Stop once a round changes the mean log-likelihood by less than this
+    #[arg(long, default_value_t = 1e-3)]
+    tol: f64,
+    /// What is added to each variance, so that no component collapses
+    #[arg(long, value_name = "VARIANCE", default_value_t = 1e-6)]
+    reg_covar: f64,
+    /// A column that says how many times each row counts
+    #[arg(long, value_name = "COLUMN")]
+    weights: Option<String>,
+    #[command(flatten)]
+    shared: ClusterOptions,
+    #[command(flatten)]
+    save: SaveOptions,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Form {
+    Full,
+    Tied,
+    #[value(alias = "diag")]
+    Diagonal,
+    Spherical,
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let mixture = GaussianMixture::new(arguments.k)
+        .covariance(match arguments.covariance {
+            Form::Full => Covariance::Full,
+            Form::Tied => Covariance::Tied,
+            Form::Diagonal => Covariance::Diagonal,
+            Form::Spherical => Covariance::Spherical,
+        })
+        .seed(arguments.shared.seed)
+        .restarts(arguments.restarts)
+        .max_iter(arguments.max_iter)
+        .tolerance(arguments.tol)
+        .regularisation(arguments.reg_covar);
+    let mut job = Job::open(&arguments.shared)?.saving(&arguments.save)?;
+    let points = job.read_points(&arguments.shared.columns, arguments.weights.as_deref())?;
+    let (criteria, fit) = job.run(|control| match &job.weights {
+        Some(weights) => {
+            let rows = Weighted::new(&points, weights)?;
+            let fit = mixture.fit_with(&rows, control)?;
+            Ok((fit.model.weighted_criteria(&rows, control)?, fit))
+        }
+        None => mixture.fit_with(&points, control).and_then(|fit| Ok((fit.model.criteria(&points, control)?, fit))),
+    })?;
+    if !fit.converged {
+        say("The likelihood was still changing at the last round; raise --max-iter.");
+    }
+    let mut report = Report::new(job.run(|control| fit.model.predict_with(&points, control))?);
+    if arguments.probabilities {
+        let table = job.run(|control| fit.model.probabilities(&points, control))?;
+        let column = |cluster: usize| Added {
+            name: format!("probability_{cluster}"),
+            values: table[cluster..].iter().step_by(arguments.k).copied().collect(),
+        };
+        report.added = (0..arguments.k).map(column).collect();
+    }
+    report.facts = vec![
+        ("log_likelihood", criteria.log_likelihood.into()),
+        ("bic", criteria.bic.into()),
+        ("aic", criteria.aic.into()),
+        ("rounds", fit.history.len().into()),
+        ("converged", fit.converged.into()),
+    ];
+    Report { model: Some(Model::Gmm(fit.model)), ..report }.write(&job)
+}
