@@ -40,8 +40,12 @@ impl Model {
     /// Labels the rows of a job that has this model's columns and scaling.
     pub fn predict(&self, job: &mut Job) -> Result<Labels> {
         match self {
-            Self::Dbscan { model, rows } => rows.measure(job, |job, new| job.run(|control| model.predict_with(new, control))),
-            Self::Hdbscan { model, rows } => rows.measure(job, |job, new| job.run(|control| model.predict_with(new, control))),
+            Self::Dbscan { model, rows } => {
+                rows.measure(job, |job, new| job.run(|control| model.predict_with(new, control)))
+            }
+            Self::Hdbscan { model, rows } => {
+                rows.measure(job, |job, new| job.run(|control| model.predict_with(new, control)))
+            }
             Self::Gmm(model) => job.points().and_then(|points| job.run(|control| model.predict_with(&points, control))),
             Self::KMeans(model) => label_points(model, job),
             Self::KMedians(model) => label_points(model, job),

@@ -40,7 +40,13 @@ pub fn uninformative(labels: &Labels) -> Option<&'static str> {
 }
 
 /// Where `eps`, given as `option`, made the labels uninformative, names one that leaves a share of the rows as cores.
-pub fn advise_eps(job: &Job, space: &Space, labels: &Labels, (option, eps): (&str, f64), min_samples: usize) -> Result<()> {
+pub fn advise_eps(
+    job: &Job,
+    space: &Space,
+    labels: &Labels,
+    (option, eps): (&str, f64),
+    min_samples: usize,
+) -> Result<()> {
     let Some(fault) = uninformative(labels) else { return Ok(()) };
     if min_samples > labels.len() {
         say(format!("{fault}, because --min-samples is above the number of rows."));
@@ -54,7 +60,9 @@ pub fn advise_eps(job: &Job, space: &Space, labels: &Labels, (option, eps): (&st
     match [90, 70, 50].into_iter().map(|percent| (percent, cores[cores.len() * percent / 100])).find(is_better) {
         Some((percent, better)) => {
             let better: f64 = format!("{better:.2e}").parse()?;
-            say(format!("{fault}. Try {option} {better}, within which about {percent}% of the rows have enough neighbours."));
+            say(format!(
+                "{fault}. Try {option} {better}, within which about {percent}% of the rows have enough neighbours."
+            ));
         }
         None => say(format!("{fault}, and the distances between neighbours suggest no better {option}.")),
     }

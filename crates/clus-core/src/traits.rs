@@ -55,7 +55,11 @@ macro_rules! fit_distances {
 macro_rules! predict_queries {
     ($model:ty, $predict:path) => {
         impl $crate::Predict<dyn $crate::Queries + '_> for $model {
-            fn predict_with(&self, new: &dyn $crate::Queries, control: &$crate::Control) -> $crate::Result<$crate::Labels> {
+            fn predict_with(
+                &self,
+                new: &dyn $crate::Queries,
+                control: &$crate::Control,
+            ) -> $crate::Result<$crate::Labels> {
                 $predict(self, new, control)
             }
         }

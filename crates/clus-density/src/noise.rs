@@ -13,7 +13,12 @@ pub fn assign_noise(data: &dyn Dissimilarity, labels: &Labels, control: &Control
     let clustered: Vec<bool> = rows.iter().map(|&row| labels[row as usize] != NOISE).collect();
     let any_clustered = Node::summarise(rows.len(), |slots| clustered[slots].contains(&true), |a, b| a | b);
     let nearest = search.per_query("noise", control, |packet| {
-        let mut finder = Finder { rows, clustered: &clustered, any_clustered: &any_clustered, best: [(f64::INFINITY, u32::MAX); LEAF] };
+        let mut finder = Finder {
+            rows,
+            clustered: &clustered,
+            any_clustered: &any_clustered,
+            best: [(f64::INFINITY, u32::MAX); LEAF],
+        };
         let limits = search.limits(packet, |slot| if clustered[slot] { DONE } else { f64::INFINITY });
         search.visit(packet, limits, &mut finder, control).map(|()| finder.best.map(|(_, row)| row))
     })?;
@@ -26,9 +31,15 @@ pub fn assign_noise(data: &dyn Dissimilarity, labels: &Labels, control: &Control
 pub fn core_distances(data: &dyn Dissimilarity, min_samples: usize, control: &Control) -> Result<Vec<f64>> {
     Error::check_count("min_samples", min_samples, data.len())?;
     let index = Index::new_with(data, control)?;
-    let runs = index.search_stored().for_shortlists(min_samples, f64::INFINITY, control, |_| Vec::new(), |cores, _, list| {
-        cores.push(index.curve().distance(list[min_samples - 1].key()));
-    })?;
+    let runs = index.search_stored().for_shortlists(
+        min_samples,
+        f64::INFINITY,
+        control,
+        |_| Vec::new(),
+        |cores, _, list| {
+            cores.push(index.curve().distance(list[min_samples - 1].key()));
+        },
+    )?;
     Ok(index.by_row(&runs.concat()))
 }
 

@@ -20,9 +20,16 @@ fn points(rows: usize, dims: usize, spread: u32, seed: u64) -> Points<'static, f
 }
 
 fn inputs() -> impl Strategy<Value = MetricPoints<'static>> {
-    let metrics = prop::sample::select(vec![Metric::Euclidean, Metric::Euclidean, Metric::Manhattan, Metric::Chebyshev, Metric::Hamming]);
-    (metrics, 1..400usize, prop_oneof![1..4usize, 4..20usize], 2..40u32, any::<u64>())
-        .prop_map(|(metric, rows, dims, spread, seed)| MetricPoints::new(points(rows, dims, spread, seed), metric).unwrap())
+    let metrics = prop::sample::select(vec![
+        Metric::Euclidean,
+        Metric::Euclidean,
+        Metric::Manhattan,
+        Metric::Chebyshev,
+        Metric::Hamming,
+    ]);
+    (metrics, 1..400usize, prop_oneof![1..4usize, 4..20usize], 2..40u32, any::<u64>()).prop_map(
+        |(metric, rows, dims, spread, seed)| MetricPoints::new(points(rows, dims, spread, seed), metric).unwrap(),
+    )
 }
 
 fn matrix(data: &dyn Dissimilarity) -> Vec<Vec<f64>> {
@@ -53,7 +60,8 @@ fn plain_dbscan(between: &[Vec<f64>], weights: &[f64], eps: f64, min_samples: us
 /// The ordering, the reachabilities and the predecessors.
 fn plain_optics(between: &[Vec<f64>], min_samples: usize, max_eps: f64) -> (Vec<usize>, Vec<f64>, Vec<Option<usize>>) {
     let len = between.len();
-    let (mut ordering, mut reach, mut from, mut left) = (Vec::new(), vec![f64::INFINITY; len], vec![None; len], Vec::from_iter(0..len));
+    let (mut ordering, mut reach, mut from, mut left) =
+        (Vec::new(), vec![f64::INFINITY; len], vec![None; len], Vec::from_iter(0..len));
     while let Some(at) = (0..left.len()).min_by(|&a, &b| reach[left[a]].total_cmp(&reach[left[b]])) {
         let item = left.remove(at);
         let core = kth(&between[item], min_samples);
@@ -195,12 +203,19 @@ fn saved_models_load_and_damaged_ones_do_not() {
     let ordering = Optics::new(2).max_eps(3.0).fit(&data).unwrap();
     let saved = serde_json::to_string(&ordering).unwrap();
     assert_eq!(serde_json::from_str::<OpticsFit>(&saved).unwrap(), ordering);
-    assert!(serde_json::from_str::<OpticsFit>(&saved.replace("[1,", "[0,")).unwrap_err().to_string().contains("damaged"));
+    assert!(
+        serde_json::from_str::<OpticsFit>(&saved.replace("[1,", "[0,")).unwrap_err().to_string().contains("damaged")
+    );
 
     let fit = Hdbscan::new(3).fit(&data).unwrap();
     assert_eq!(serde_json::from_str::<HdbscanFit>(&serde_json::to_string(&fit).unwrap()).unwrap(), fit);
     let model = fit.model;
     let saved = serde_json::to_string(&model).unwrap();
     assert_eq!(serde_json::from_str::<HdbscanModel>(&saved).unwrap(), model);
-    assert!(serde_json::from_str::<HdbscanModel>(&saved.replace("[0,0,0", "[0,0,7")).unwrap_err().to_string().contains("damaged"));
+    assert!(
+        serde_json::from_str::<HdbscanModel>(&saved.replace("[0,0,0", "[0,0,7"))
+            .unwrap_err()
+            .to_string()
+            .contains("damaged")
+    );
 }

@@ -40,8 +40,11 @@ struct Entry {
 
 /// Makes `merges` merges, given the nearest neighbour of each cluster.
 pub(crate) fn merge_greedily(clusters: &mut impl Mergeable, nearest: &[Nearest], merges: usize) -> Result<()> {
-    let entry = |cluster: u32, nearest: Nearest, time: u32| {
-        Entry { cost_bits: nearest.cost.abs().to_bits(), cluster, neighbour: nearest.cluster, time }
+    let entry = |cluster: u32, nearest: Nearest, time: u32| Entry {
+        cost_bits: nearest.cost.abs().to_bits(),
+        cluster,
+        neighbour: nearest.cluster,
+        time,
     };
     // Sorted, the first entries stream from memory, and only later ones need the heap.
     let mut first: Vec<Entry> = (0..).zip(nearest).map(|(cluster, &nearest)| entry(cluster, nearest, 0)).collect();

@@ -36,7 +36,8 @@ impl Linkage {
     /// Whether it can be used on these distances. Centroid, median and Ward linkage need Euclidean ones, and trust
     /// precomputed ones to be so.
     pub fn suits(self, data: &dyn Dissimilarity) -> bool {
-        let is_euclidean = |geometry: Geometry<'_>| matches!((geometry.norm, geometry.curve), (Norm::Euclidean, Curve::Root(_)));
+        let is_euclidean =
+            |geometry: Geometry<'_>| matches!((geometry.norm, geometry.curve), (Norm::Euclidean, Curve::Root(_)));
         !self.uses_centres() || data.is_precomputed() || data.geometry().is_some_and(is_euclidean)
     }
 
@@ -72,7 +73,9 @@ impl FromStr for Linkage {
     fn from_str(name: &str) -> Result<Self, Error> {
         let known = NAMES.iter().find(|(_, known)| known.eq_ignore_ascii_case(name));
         let choices = || format!("one of {}", NAMES.map(|(_, name)| name).join(", "));
-        known.map(|&(linkage, _)| linkage).ok_or_else(|| Error::parameter("the linkage", choices(), format!("{name:?}")))
+        known
+            .map(|&(linkage, _)| linkage)
+            .ok_or_else(|| Error::parameter("the linkage", choices(), format!("{name:?}")))
     }
 }
 

@@ -7,14 +7,22 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::RngExt;
 
-const LINKAGES: [Linkage; 7] =
-    [Linkage::Single, Linkage::Complete, Linkage::Average, Linkage::Weighted, Linkage::Centroid, Linkage::Median, Linkage::Ward];
+const LINKAGES: [Linkage; 7] = [
+    Linkage::Single,
+    Linkage::Complete,
+    Linkage::Average,
+    Linkage::Weighted,
+    Linkage::Centroid,
+    Linkage::Median,
+    Linkage::Ward,
+];
 
 /// Replays the merges on a plain matrix: each must join a closest pair, at its distance. That allows any order of ties.
 fn assert_is_textbook(tree: &Dendrogram, data: &dyn Dissimilarity, linkage: Linkage, tolerance: f64) {
     let len = data.len();
     assert_eq!(tree.len(), len);
-    let mut between: Vec<Vec<f64>> = (0..len).map(|a| (0..len).map(|b| data.distance(a, b).unwrap()).collect()).collect();
+    let mut between: Vec<Vec<f64>> =
+        (0..len).map(|a| (0..len).map(|b| data.distance(a, b).unwrap()).collect()).collect();
     let (mut row_of, mut live): (Vec<usize>, Vec<usize>) = ((0..len).collect(), (0..len).collect());
     let mut sizes = vec![1.0; len];
     for merge in tree.merges() {
@@ -22,17 +30,23 @@ fn assert_is_textbook(tree: &Dendrogram, data: &dyn Dissimilarity, linkage: Link
         let pairs = live.iter().enumerate().flat_map(|(at, a)| live[..at].iter().map(|b| between[*a][*b]));
         let (least, joined) = (pairs.fold(f64::INFINITY, f64::min), between[s][t]);
         let slack = tolerance * joined + 1e-7;
-        assert!(joined <= least + slack && (merge.height - joined).abs() <= slack, "{linkage}: {merge:?}, {joined}, {least}");
+        assert!(
+            joined <= least + slack && (merge.height - joined).abs() <= slack,
+            "{linkage}: {merge:?}, {joined}, {least}"
+        );
         live.retain(|&row| row != t);
         for &v in live.iter().filter(|&&v| v != s) {
-            let (a, b, ns, nt, nv): (f64, f64, f64, f64, f64) = (between[v][s], between[v][t], sizes[s], sizes[t], sizes[v]);
+            let (a, b, ns, nt, nv): (f64, f64, f64, f64, f64) =
+                (between[v][s], between[v][t], sizes[s], sizes[t], sizes[v]);
             let root = |square: f64| square.max(0.0).sqrt();
             between[v][s] = match linkage {
                 Linkage::Single => a.min(b),
                 Linkage::Complete => a.max(b),
                 Linkage::Average => (ns * a + nt * b) / (ns + nt),
                 Linkage::Weighted => (a + b) / 2.0,
-                Linkage::Centroid => root((ns * a * a + nt * b * b - ns * nt * joined * joined / (ns + nt)) / (ns + nt)),
+                Linkage::Centroid => {
+                    root((ns * a * a + nt * b * b - ns * nt * joined * joined / (ns + nt)) / (ns + nt))
+                }
                 Linkage::Median => root((a * a + b * b) / 2.0 - joined * joined / 4.0),
                 Linkage::Ward => root(((nv + ns) * a * a + (nv + nt) * b * b - nv * joined * joined) / (nv + ns + nt)),
             };
@@ -99,7 +113,8 @@ fn extreme_scales_give_the_same_tree() {
 }
 
 fn example() -> Dendrogram {
-    Dendrogram::from_matrix(&[[0.0, 2.0, 1.0, 2.0], [1.0, 3.0, 1.0, 2.0], [4.0, 5.0, 4.0, 3.0], [6.0, 7.0, 3.0, 5.0]]).unwrap()
+    Dendrogram::from_matrix(&[[0.0, 2.0, 1.0, 2.0], [1.0, 3.0, 1.0, 2.0], [4.0, 5.0, 4.0, 3.0], [6.0, 7.0, 3.0, 5.0]])
+        .unwrap()
 }
 
 #[test]
@@ -138,10 +153,17 @@ fn one_long_chain_needs_no_stack() {
 #[test]
 fn refusals_name_their_cause() {
     let square = Points::from_rows(&[0.0, 1.0, 4.0, 1.0, 0.0, 3.0, 4.0, 3.0, 0.0], 3).unwrap();
-    let fit = |linkage, metric| Agglomerative::new(linkage).fit(&square.with_metric(metric).unwrap()).unwrap_err().to_string();
+    let fit = |linkage, metric| {
+        Agglomerative::new(linkage).fit(&square.with_metric(metric).unwrap()).unwrap_err().to_string()
+    };
     assert!(fit(Linkage::Single, Metric::Euclidean).contains("precomputed"));
     assert!(fit(Linkage::Ward, Metric::Canberra).contains("Euclidean"));
-    for (row, cause) in [([0.0, 2.0, 1.0, 2.0], "not exist"), ([0.0, 0.0, 1.0, 2.0], "second time"), ([0.0, 1.0, -1.0, 2.0], "height"), ([0.0, 1.0, 1.0, 3.0], "size")] {
+    for (row, cause) in [
+        ([0.0, 2.0, 1.0, 2.0], "not exist"),
+        ([0.0, 0.0, 1.0, 2.0], "second time"),
+        ([0.0, 1.0, -1.0, 2.0], "height"),
+        ([0.0, 1.0, 1.0, 3.0], "size"),
+    ] {
         assert!(Dendrogram::from_matrix(&[row]).unwrap_err().to_string().contains(cause));
     }
 }
@@ -151,5 +173,7 @@ fn refusals_name_their_cause() {
 fn a_saved_tree_loads_and_a_damaged_one_does_not() {
     let saved = serde_json::to_string(&example()).unwrap();
     assert_eq!(serde_json::from_str::<Dendrogram>(&saved).unwrap(), example());
-    assert!(serde_json::from_str::<Dendrogram>(&saved.replace("7.0", "9.0")).unwrap_err().to_string().contains("damaged"));
+    assert!(
+        serde_json::from_str::<Dendrogram>(&saved.replace("7.0", "9.0")).unwrap_err().to_string().contains("damaged")
+    );
 }

@@ -1,6 +1,8 @@
 //! DBSCAN, OPTICS and HDBSCAN. Each fit stays in Rust behind a class that pickles as JSON.
 
-use clus::density::{Dbscan, DbscanModel, Extraction, Hdbscan, HdbscanFit, Optics, OpticsFit, Selection, Steep, assign_noise};
+use clus::density::{
+    Dbscan, DbscanModel, Extraction, Hdbscan, HdbscanFit, Optics, OpticsFit, Selection, Steep, assign_noise,
+};
 use clus::{Fit, Predict, Weighted};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
@@ -126,7 +128,7 @@ pickled_class! {
 
 #[pyfunction]
 fn without_noise<'py>(space: &Space, given: PyReadonlyArray1<'py, i32>, threads: usize) -> PyResult<LabelArray<'py>> {
-    let (py, given) = (given.py(), given.to_vec()?);
+    let (py, given) = (given.py(), given.as_array().to_vec());
     let filled = space.run(py, threads, |data, control| assign_noise(data, &given.try_into()?, control))?;
     Ok(filled.into_vec().into_pyarray(py))
 }

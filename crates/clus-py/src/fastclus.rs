@@ -6,8 +6,8 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2}
 use pyo3::prelude::*;
 
 use crate::arrays::{Rows, matrix};
+use crate::pickled::json_exception;
 use crate::runner::run;
-use crate::space::json_exception;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]

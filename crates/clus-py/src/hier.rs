@@ -31,7 +31,8 @@ fn linkage<'py>(
             }
         });
     }
-    let method = budget.into_iter().fold(Agglomerative::new(method.parse().map_err(exception)?), Agglomerative::memory_budget);
+    let method =
+        budget.into_iter().fold(Agglomerative::new(method.parse().map_err(exception)?), Agglomerative::memory_budget);
     Ok(linkage_matrix(py, &space.run(py, 0, |data, control| method.fit_with(data, control))?))
 }
 

@@ -5,15 +5,15 @@ mod arrays;
 mod callable;
 mod density;
 mod distances;
-mod hier;
-mod pickled;
 mod fastclus;
+mod hier;
 mod kmeans;
 mod kmedians;
 mod kmedoids;
 mod minibatch;
 mod mixture;
 mod neighbours;
+mod pickled;
 mod runner;
 mod space;
 

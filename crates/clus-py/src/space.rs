@@ -208,7 +208,3 @@ impl Space {
         }
     }
 }
-
-pub fn json_exception(error: serde_json::Error) -> PyErr {
-    PyValueError::new_err(error.to_string())
-}

@@ -1,6 +1,7 @@
-import clus
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
+
+import clus
 
 ESTIMATORS = [
     clus.AgglomerativeClustering(3),

@@ -1,12 +1,13 @@
 import pickle
 
-import clus
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn import cluster, datasets
 from sklearn.metrics import adjusted_rand_score
+
+import clus
 
 X = datasets.make_blobs(500, centers=6, cluster_std=[0.2, 0.3, 0.5, 0.8, 1, 2], random_state=1)[0]
 
@@ -30,7 +31,9 @@ def test_optics_is_scikit_learns(options):
     for name in ("ordering_", "core_distances_", "reachability_", "predecessor_", "labels_", "cluster_hierarchy_"):
         assert_allclose(getattr(ours, name), getattr(theirs, name), err_msg=name)
     plot = {"reachability": ours.reachability_, "core_distances": ours.core_distances_, "ordering": ours.ordering_}
-    assert_array_equal(pickle.loads(pickle.dumps(ours)).extract_dbscan(0.3), cluster.cluster_optics_dbscan(**plot, eps=0.3))
+    assert_array_equal(
+        pickle.loads(pickle.dumps(ours)).extract_dbscan(0.3), cluster.cluster_optics_dbscan(**plot, eps=0.3)
+    )
 
 
 @pytest.mark.parametrize(

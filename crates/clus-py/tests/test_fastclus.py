@@ -1,11 +1,12 @@
 import itertools
 
-import clus
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.metrics import calinski_harabasz_score
+
+import clus
 
 LINE = np.c_[[0, 1, 5, 100, 101, 105, 300.0]]
 

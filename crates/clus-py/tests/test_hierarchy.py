@@ -1,4 +1,3 @@
-import clus
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -6,6 +5,8 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
+
+import clus
 
 X = np.random.default_rng(0).normal(size=(400, 3))
 METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward"]
@@ -44,7 +45,10 @@ def test_optimal_ordering_is_honoured():
 
 def test_strings_become_newick():
     words = ["cat", "cot", "o'clock"]
-    assert clus.to_newick(clus.linkage(words, metric="levenshtein"), words) == "('o''clock':5.0,('cat':1.0,'cot':1.0):4.0);"
+    assert (
+        clus.to_newick(clus.linkage(words, metric="levenshtein"), words)
+        == "('o''clock':5.0,('cat':1.0,'cot':1.0):4.0);"
+    )
 
 
 @pytest.mark.parametrize("options", [{"n_clusters": 5}, {"n_clusters": None, "distance_threshold": 4.0}])

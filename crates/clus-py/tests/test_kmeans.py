@@ -2,12 +2,13 @@ import multiprocessing
 import signal
 import threading
 
-import clus
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
+
+import clus
 
 
 @pytest.fixture
@@ -19,7 +20,9 @@ def x():
 @pytest.mark.parametrize("options", [{"tol": 0}, {"tol": 1e-2}, {"max_iter": 2}])
 def test_a_given_start_ends_where_scikit_learn_ends(x, options):
     weights = 1 + np.arange(len(x)) % 3
-    ours, theirs = (m.KMeans(20, init=x[:20], n_init=1, **options).fit(x, sample_weight=weights) for m in (clus, cluster))
+    ours, theirs = (
+        m.KMeans(20, init=x[:20], n_init=1, **options).fit(x, sample_weight=weights) for m in (clus, cluster)
+    )
     assert ours.n_iter_ == theirs.n_iter_
     assert_array_equal(ours.labels_, theirs.labels_)
     assert_allclose(ours.cluster_centers_, theirs.cluster_centers_, atol=1e-12)

@@ -1,16 +1,19 @@
 import pickle
 
-import clus
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn import neighbors
 
+import clus
+
 X, NEW = np.split(np.random.default_rng(0).random((230, 6)), [200])
 
 
-@pytest.mark.parametrize("options", [{}, {"p": 1}, {"p": 3}, {"metric": "cosine", "radius": 0.05}, {"metric": "canberra"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"p": 1}, {"p": 3}, {"metric": "cosine", "radius": 0.05}, {"metric": "canberra"}]
+)
 @pytest.mark.parametrize("new", [None, NEW])
 def test_results_are_scikit_learns(options, new):
     ours, theirs = (m.NearestNeighbors(**({"radius": 0.6} | options)).fit(X) for m in (clus, neighbors))

@@ -1,10 +1,11 @@
 import pickle
 
-import clus
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+
+import clus
 
 
 @pytest.fixture

@@ -39,7 +39,8 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     let dbscan = Dbscan::new(arguments.eps, arguments.min_samples);
     let mut job = Job::open(&arguments.shared)?.saving(&arguments.save)?;
-    let space = Space::read_weighted(&mut job, &arguments.shared.columns, &arguments.metric, arguments.weights.as_deref())?;
+    let space =
+        Space::read_weighted(&mut job, &arguments.shared.columns, &arguments.metric, arguments.weights.as_deref())?;
     let fit = job.run(|control| match &job.weights {
         Some(weights) => dbscan.fit_weighted(&Weighted::new(space.items(), weights)?, control),
         None => dbscan.fit_with(space.items(), control),
@@ -49,7 +50,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let roles = fit.roles();
     let count = |wanted: Role| roles.iter().filter(|&&role| role == wanted).count().into();
     let facts = vec![("cores", count(Role::Core)), ("borders", count(Role::Border))];
-    let cores = || Added { name: "core", values: roles.iter().map(|&role| f64::from(role == Role::Core)).collect() };
-    let (labels, added) = (arguments.noise.apply(&job, &space, fit.labels)?, arguments.roles.then(cores).into_iter().collect());
+    let cores =
+        || Added { name: "core".into(), values: roles.iter().map(|&role| f64::from(role == Role::Core)).collect() };
+    let (labels, added) =
+        (arguments.noise.apply(&job, &space, fit.labels)?, arguments.roles.then(cores).into_iter().collect());
     Report { labels, facts, added, model: Some(Model::Dbscan { model: fit.model, rows: space }) }.write(&job)
 }

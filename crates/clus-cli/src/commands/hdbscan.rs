@@ -59,7 +59,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
     }
 
     let scores = [("probability", fit.probabilities), ("outlier_score", fit.outlier_scores)];
-    let added = scores.into_iter().filter(|_| arguments.scores).map(|(name, values)| Added { name, values }).collect();
+    let added = scores
+        .into_iter()
+        .filter(|_| arguments.scores)
+        .map(|(name, values)| Added { name: name.into(), values })
+        .collect();
     let labels = arguments.noise.apply(&job, &space, fit.labels)?;
     Report { added, model: Some(Model::Hdbscan { model: fit.model, rows: space }), ..Report::new(labels) }.write(&job)
 }

@@ -49,15 +49,20 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let names = arguments.names.map(|name| job.table.texts(job.table.find(&name)?)).transpose()?;
     let space = Space::read(&mut job, &arguments.shared.columns, &arguments.metric)?;
 
-    let linkage = arguments.linkage.unwrap_or(if Linkage::Ward.suits(space.items()) && !space.items().is_precomputed() {
-        Linkage::Ward
-    } else {
-        Linkage::Average
-    });
+    let linkage =
+        arguments.linkage.unwrap_or(if Linkage::Ward.suits(space.items()) && !space.items().is_precomputed() {
+            Linkage::Ward
+        } else {
+            Linkage::Average
+        });
     let budget = arguments.memory_budget.map(|megabytes| megabytes.saturating_mul(1_000_000));
     let method = budget.into_iter().fold(Agglomerative::new(linkage), Agglomerative::memory_budget);
     let tree = job.run(|control| method.fit_with(space.items(), control))?;
-    let cut = arguments.k.map(|k| tree.cut_count(k)).or(arguments.height.map(|height| tree.cut_height(height))).transpose()?;
+    let cut = arguments
+        .k
+        .map(|k| tree.cut_count(k))
+        .or(arguments.height.map(|height| tree.cut_height(height)))
+        .transpose()?;
 
     if let Some(output) = newick {
         let name = |row: usize| names.as_ref().map_or_else(|| row.to_string(), |names| names[row - 1].clone());
@@ -68,7 +73,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         output.write(|out| {
             writeln!(out, "left,right,height,size")?;
             let rows = tree.merges().iter().map(|merge| (merge.children, merge.height, merge.size));
-            Ok(rows.into_iter().try_for_each(|([left, right], height, size)| writeln!(out, "{left},{right},{height:?},{size}"))?)
+            Ok(rows
+                .into_iter()
+                .try_for_each(|([left, right], height, size)| writeln!(out, "{left},{right},{height:?},{size}"))?)
         })?;
     }
     let facts = vec![("linkage", linkage.to_string().into())];

@@ -23,15 +23,15 @@ macro_rules! commands {
 // The modules are declared outside the macro, where rustfmt finds them.
 mod dbscan;
 mod dist;
-mod hdbscan;
-mod hier;
-mod optics;
 mod fastclus;
 mod gmm;
+mod hdbscan;
+mod hier;
 mod kmeans;
 mod kmedians;
 mod kmedoids;
 mod neighbors;
+mod optics;
 mod predict;
 
 commands! {

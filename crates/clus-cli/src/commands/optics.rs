@@ -46,7 +46,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
     steep.check()?;
     let mut job = Job::open(&arguments.shared)?;
     let space = Space::read(&mut job, &arguments.shared.columns, &arguments.metric)?;
-    let fit = job.run(|control| Optics::new(arguments.min_samples).max_eps(arguments.max_eps).fit_with(space.items(), control))?;
+    let fit = job.run(|control| {
+        Optics::new(arguments.min_samples).max_eps(arguments.max_eps).fit_with(space.items(), control)
+    })?;
 
     let mut facts = Vec::new();
     let labels = if let Some(eps) = arguments.cut {
@@ -68,9 +70,15 @@ pub fn run(arguments: Arguments) -> Result<()> {
     if arguments.reachability {
         let mut order = vec![0.0; labels.len()];
         fit.ordering().iter().enumerate().for_each(|(position, &row)| order[row] = position as f64);
-        let finite = |distances: &[f64]| distances.iter().map(|&value| if value.is_finite() { value } else { f64::NAN }).collect();
-        let columns = [("order", order), ("reachability", finite(fit.reachability())), ("core_distance", finite(fit.core_distances()))];
-        added.extend(columns.map(|(name, values)| Added { name, values }));
+        let finite = |distances: &[f64]| {
+            distances.iter().map(|&value| if value.is_finite() { value } else { f64::NAN }).collect()
+        };
+        let columns = [
+            ("order", order),
+            ("reachability", finite(fit.reachability())),
+            ("core_distance", finite(fit.core_distances())),
+        ];
+        added.extend(columns.map(|(name, values)| Added { name: name.into(), values }));
     }
     Report { facts, added, ..Report::new(arguments.noise.apply(&job, &space, labels)?) }.write(&job)
 }

@@ -40,7 +40,12 @@ impl Space {
     }
 
     /// Like [`read`](Self::read), and reads the job's weights from the column named `weights`.
-    pub fn read_weighted(job: &mut Job, options: &ColumnOptions, metric: &MetricOptions, weights: Option<&str>) -> Result<Self> {
+    pub fn read_weighted(
+        job: &mut Job,
+        options: &ColumnOptions,
+        metric: &MetricOptions,
+        weights: Option<&str>,
+    ) -> Result<Self> {
         let choice = metric.choice()?;
         ensure!(job.save.is_none() || !matches!(choice, Choice::Precomputed), "--save is of no use: {NO_NEW_ROWS}");
         ensure!(weights.is_none() || matches!(choice, Choice::Numbers(_)), "--weights needs a metric on numbers");
@@ -49,7 +54,8 @@ impl Space {
             matches!(&choice, Choice::Numbers(metric) if *metric != Metric::Haversine && !metric.is_boolean());
         ensure!(takes_scale || !options.scale, "--scale has no meaning for this metric");
         let table = &job.table;
-        let suited = |suits: fn(&Survey) -> bool| columns::choose(table, options, weights, |at| suits(&table.surveys[at]));
+        let suited =
+            |suits: fn(&Survey) -> bool| columns::choose(table, options, weights, |at| suits(&table.surveys[at]));
         let chosen = match &choice {
             Choice::Numbers(Metric::Haversine) => coordinates(table, suited(Survey::is_numeric)?, options)?,
             Choice::Numbers(Metric::Hamming) => suited(Survey::is_numeric).or_else(|_| suited(Survey::is_text))?,

@@ -13,11 +13,17 @@ pub(super) fn lowest_clusters(
     control: &Control,
 ) -> Result<Vec<i32>> {
     // As unsigned numbers, noise is above every cluster.
-    let lowest = |slots: std::ops::Range<usize>| cores[slots].iter().map(|label| label.cast_unsigned()).fold(u32::MAX, u32::min);
+    let lowest =
+        |slots: std::ops::Range<usize>| cores[slots].iter().map(|label| label.cast_unsigned()).fold(u32::MAX, u32::min);
     let nodes = Node::summarise(cores.len(), lowest, u32::min);
     search.per_query("borders", control, |packet| {
         let mut finder = Finder { limit, cores, nodes: &nodes, labels: [u32::MAX; LEAF] };
-        search.visit(packet, search.limits(packet, |at| if is_asked(at) { limit } else { DONE }), &mut finder, control)?;
+        search.visit(
+            packet,
+            search.limits(packet, |at| if is_asked(at) { limit } else { DONE }),
+            &mut finder,
+            control,
+        )?;
         Ok(finder.labels.map(u32::cast_signed))
     })
 }

@@ -14,7 +14,13 @@ pub(super) enum Density {
 }
 
 /// The density of each slot. `weights` is by slot too.
-pub(super) fn densities(search: &Search<'_>, limit: f64, needed: f64, weights: Option<&[f64]>, control: &Control) -> Result<Vec<Density>> {
+pub(super) fn densities(
+    search: &Search<'_>,
+    limit: f64,
+    needed: f64,
+    weights: Option<&[f64]>,
+    control: &Control,
+) -> Result<Vec<Density>> {
     search.per_query("cores", control, |packet| {
         let mut counter = Counter { home: packet, limit, needed, weights, totals: [0.0; LEAF], accompanied: 0 };
         search.visit(packet, [limit; LEAF], &mut counter, control)?;

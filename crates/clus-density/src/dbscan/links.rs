@@ -18,9 +18,16 @@ pub(super) const NONE: u32 = u32::MAX;
 const MIXED: u32 = u32::MAX - 1;
 
 /// For each slot, a number that the cores of one cluster share.
-pub(super) fn components(search: &Search<'_>, limit: f64, densities: &[Density], control: &Control) -> Result<Vec<u32>> {
-    let cores: Vec<Lanes> = densities.chunks(LEAF).map(|leaf| lanes_where(leaf, |&density| density == Density::Core)).collect();
-    let nodes = Node::summarise(densities.len(), |slots| if cores[slots.start / LEAF] == 0 { NONE } else { MIXED }, u32::min);
+pub(super) fn components(
+    search: &Search<'_>,
+    limit: f64,
+    densities: &[Density],
+    control: &Control,
+) -> Result<Vec<u32>> {
+    let cores: Vec<Lanes> =
+        densities.chunks(LEAF).map(|leaf| lanes_where(leaf, |&density| density == Density::Core)).collect();
+    let nodes =
+        Node::summarise(densities.len(), |slots| if cores[slots.start / LEAF] == 0 { NONE } else { MIXED }, u32::min);
     let sets = Sets {
         parents: (0..densities.len() as u32).map(AtomicU32::new).collect(),
         nodes: nodes.into_iter().map(AtomicU32::new).collect(),
@@ -29,13 +36,17 @@ pub(super) fn components(search: &Search<'_>, limit: f64, densities: &[Density],
     search.for_packets("links", control, |packets| {
         for home in packets.filter(|&home| sets.cores[home] != 0) {
             let is_core = |lane: usize| sets.cores[home] >> lane & 1 == 1;
-            let roots = std::array::from_fn(|lane| if is_core(lane) { sets.find((home * LEAF + lane) as u32) } else { NONE });
+            let roots =
+                std::array::from_fn(|lane| if is_core(lane) { sets.find((home * LEAF + lane) as u32) } else { NONE });
             let limits = std::array::from_fn(|lane| if is_core(lane) { limit } else { DONE });
             search.visit(home, limits, &mut Linker { sets: &sets, home, limit, roots }, control)?;
         }
         Ok(())
     })?;
-    Ok((0..).zip(densities).map(|(slot, &density)| if density == Density::Core { sets.find(slot) } else { NONE }).collect())
+    Ok((0..)
+        .zip(densities)
+        .map(|(slot, &density)| if density == Density::Core { sets.find(slot) } else { NONE })
+        .collect())
 }
 
 /// Sets only ever merge, so a stale read can cause needless work but no wrong link.
@@ -85,7 +96,13 @@ impl Sets {
         }
         let root = match node.children().map(|children| children.map(known)) {
             Some([NONE, only] | [only, NONE]) => only,
-            Some([left, right]) => if left == right { left } else { MIXED },
+            Some([left, right]) => {
+                if left == right {
+                    left
+                } else {
+                    MIXED
+                }
+            }
             None => {
                 let leaf = node.leaves().start;
                 let mut roots = set_lanes(self.cores[leaf]).map(|lane| self.find((leaf * LEAF + lane) as u32));
@@ -100,10 +117,10 @@ impl Sets {
 
     /// Like [`common_root`](Self::common_root), for a node of a few leaves that searches do not descend into.
     fn common_root_of_few(&self, node: Node) -> u32 {
-        if let Some(children) = node.children().filter(|_| self.nodes[node.id()].load(Relaxed) == MIXED) {
-            if children.into_iter().any(|child| self.common_root_of_few(child) == MIXED) {
-                return MIXED;
-            }
+        if let Some(children) = node.children().filter(|_| self.nodes[node.id()].load(Relaxed) == MIXED)
+            && children.into_iter().any(|child| self.common_root_of_few(child) == MIXED)
+        {
+            return MIXED;
         }
         self.common_root(node)
     }

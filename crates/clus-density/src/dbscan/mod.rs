@@ -71,7 +71,8 @@ impl Dbscan {
         let weights = weights.map(|weights| index.by_slot(weights));
         let densities = densities(&search, limit, self.min_samples as f64, weights.as_deref(), control)?;
         let components = links::components(&search, limit, &densities, control)?;
-        let groups = index.by_row(&components).into_iter().map(|group| (group != links::NONE).then_some(group as usize));
+        let groups =
+            index.by_row(&components).into_iter().map(|group| (group != links::NONE).then_some(group as usize));
         let cores = Labels::by_first_appearance(groups, data.len());
 
         let mut labels = index.by_slot(&cores);
@@ -120,5 +121,7 @@ clus_core::predict_queries!(DbscanModel, DbscanModel::label);
 #[cfg(feature = "serde")]
 fn checked_eps<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
     let eps = serde::Deserialize::deserialize(deserializer)?;
-    Error::check_non_negative("eps", eps).map(|()| eps).map_err(|cause| serde::de::Error::custom(Error::Model(cause.to_string())))
+    Error::check_non_negative("eps", eps)
+        .map(|()| eps)
+        .map_err(|cause| serde::de::Error::custom(Error::Model(cause.to_string())))
 }

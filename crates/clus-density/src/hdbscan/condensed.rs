@@ -83,16 +83,30 @@ impl CondensedTree {
     /// The tree as a table: the clusters but the root, and then the items.
     pub fn edges(&self) -> Vec<CondensedEdge> {
         let len = self.exits.len();
-        let edge = |parent: usize, child, distance: f64, size| CondensedEdge { parent: len + parent, child, lambda: distance.recip(), size };
-        let clusters = self.clusters.iter().enumerate().skip(1).map(|(at, cluster)| edge(cluster.parent, len + at, cluster.birth, cluster.size));
-        clusters.chain(self.exits.iter().enumerate().map(|(item, &(cluster, distance))| edge(cluster, item, distance, 1))).collect()
+        let edge = |parent: usize, child, distance: f64, size| CondensedEdge {
+            parent: len + parent,
+            child,
+            lambda: distance.recip(),
+            size,
+        };
+        let clusters = self
+            .clusters
+            .iter()
+            .enumerate()
+            .skip(1)
+            .map(|(at, cluster)| edge(cluster.parent, len + at, cluster.birth, cluster.size));
+        clusters
+            .chain(self.exits.iter().enumerate().map(|(item, &(cluster, distance))| edge(cluster, item, distance, 1)))
+            .collect()
     }
 
     /// Each cluster's excess of mass: the sum over its items of the range of densities for which it holds them.
     pub(super) fn stabilities(&self) -> Vec<f64> {
         let mut stabilities = vec![0.0; self.clusters.len()];
         let leavers = self.clusters[1..].iter().map(|cluster| (cluster.parent, cluster.birth, cluster.size));
-        for (cluster, distance, size) in leavers.chain(self.exits.iter().map(|&(cluster, distance)| (cluster, distance, 1))) {
+        for (cluster, distance, size) in
+            leavers.chain(self.exits.iter().map(|&(cluster, distance)| (cluster, distance, 1)))
+        {
             stabilities[cluster] += (distance.recip() - self.clusters[cluster].birth.recip()) * size as f64;
         }
         stabilities
@@ -108,6 +122,9 @@ impl CondensedTree {
         for (at, cluster) in self.clusters.iter().enumerate().skip(1).rev() {
             densest[cluster.parent] = densest[cluster.parent].min(densest[at]).min(cluster.birth);
         }
-        self.exits.iter().map(|&(cluster, distance)| if distance > 0.0 { 1.0 - densest[cluster] / distance } else { 0.0 }).collect()
+        self.exits
+            .iter()
+            .map(|&(cluster, distance)| if distance > 0.0 { 1.0 - densest[cluster] / distance } else { 0.0 })
+            .collect()
     }
 }

@@ -114,7 +114,10 @@ impl Hierarchy {
         Error::check_non_negative("eps", eps)?;
         let groups = self.dendrogram.cut_height(eps)?;
         let sizes = groups.sizes();
-        Ok(Labels::by_first_appearance(groups.clusters().map(|group| group.filter(|&group| sizes[group] >= min_cluster_size)), sizes.len()))
+        Ok(Labels::by_first_appearance(
+            groups.clusters().map(|group| group.filter(|&group| sizes[group] >= min_cluster_size)),
+            sizes.len(),
+        ))
     }
 }
 

@@ -41,13 +41,22 @@ impl HdbscanModel {
         let index = Index::behind(queries, control)?;
         let (search, curve) = (index.search(queries)?, index.curve());
         let k = labels.len().min(2 * min_samples);
-        let runs = search.for_shortlists(k, f64::INFINITY, control, |_| Vec::new(), |found, _, list| {
-            let core = curve.distance(list[min_samples - 1].key());
-            let mutual = list.iter().map(|near| (curve.distance(near.key()).max(core).max(core_distances[near.row()]), near.row()));
-            let best = mutual.min_by(|a, b| a.0.total_cmp(&b.0));
-            let cluster = best.and_then(|(distance, row)| labels.cluster(row).filter(|&cluster| distance <= reaches[cluster]));
-            found.push(cluster.map_or(NOISE, |cluster| cluster as i32));
-        })?;
+        let runs = search.for_shortlists(
+            k,
+            f64::INFINITY,
+            control,
+            |_| Vec::new(),
+            |found, _, list| {
+                let core = curve.distance(list[min_samples - 1].key());
+                let mutual = list
+                    .iter()
+                    .map(|near| (curve.distance(near.key()).max(core).max(core_distances[near.row()]), near.row()));
+                let best = mutual.min_by(|a, b| a.0.total_cmp(&b.0));
+                let cluster = best
+                    .and_then(|(distance, row)| labels.cluster(row).filter(|&cluster| distance <= reaches[cluster]));
+                found.push(cluster.map_or(NOISE, |cluster| cluster as i32));
+            },
+        )?;
         search.by_query(&runs.concat()).try_into()
     }
 }
@@ -70,7 +79,11 @@ impl TryFrom<Parts> for HdbscanModel {
             Error::check_count("min_samples", parts.min_samples, parts.labels.len())?;
             Error::check_shape("core distances", parts.labels.len(), parts.core_distances.len())?;
             Error::check_shape("reaches", parts.labels.cluster_count(), parts.reaches.len())?;
-            parts.core_distances.iter().chain(&parts.reaches).try_for_each(|&value| Error::check_non_negative("a distance", value))
+            parts
+                .core_distances
+                .iter()
+                .chain(&parts.reaches)
+                .try_for_each(|&value| Error::check_non_negative("a distance", value))
         };
         check().map_err(|cause| Error::Model(cause.to_string()))?;
         Ok(Self(parts))

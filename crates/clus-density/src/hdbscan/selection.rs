@@ -57,7 +57,8 @@ impl Extraction {
         let (clusters, owners) = (&tree.clusters, self.owners(tree));
         // The root is never born, so it keeps only the items that last until it splits, or until epsilon.
         let root_reach = if self.epsilon > 0.0 { self.epsilon } else { clusters[0].death };
-        let reach = |owner: usize| if owner == 0 { root_reach.min(f64::MAX) } else { clusters[owner].birth.next_down() };
+        let reach =
+            |owner: usize| if owner == 0 { root_reach.min(f64::MAX) } else { clusters[owner].birth.next_down() };
         let owner_of = |&(cluster, exit): &(usize, f64)| owners[cluster].filter(|&owner| exit <= reach(owner));
         let labels = Labels::by_first_appearance(tree.exits.iter().map(owner_of), clusters.len());
 
@@ -87,7 +88,8 @@ impl Extraction {
         if self.epsilon > 0.0 {
             let owners = outermost(tree, &chosen);
             // Children come last, so going backwards lifts a choice through several levels.
-            let mut is_lifted: Vec<bool> = (0..clusters.len()).map(|at| owners[at] == Some(at) && clusters[at].birth < self.epsilon).collect();
+            let mut is_lifted: Vec<bool> =
+                (0..clusters.len()).map(|at| owners[at] == Some(at) && clusters[at].birth < self.epsilon).collect();
             for (at, cluster) in clusters.iter().enumerate().skip(1).rev() {
                 if is_lifted[at] && (cluster.parent > 0 || may_take_root) {
                     chosen[cluster.parent] = true;

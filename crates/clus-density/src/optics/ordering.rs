@@ -92,11 +92,12 @@ impl<'a> Walker<'a> {
         let (search, len) = (index.search_stored(), slots.len());
         let listed = (min_samples + SPARE).min((MOST_ENTRIES / len).max(8));
         let begin = |slots: std::ops::Range<usize>| (Vec::with_capacity(slots.len() * listed), Vec::new());
-        let runs = search.for_shortlists(min_samples.max(listed), limit, control, begin, |(lists, cores), _, list| {
-            let pairs = list.iter().map(|candidate| (candidate.key(), candidate.slot() as u32));
-            lists.extend(pairs.chain(std::iter::repeat((f64::INFINITY, NONE))).take(listed));
-            cores.push(list.get(min_samples - 1).map_or(f64::INFINITY, |candidate| candidate.key()));
-        })?;
+        let runs =
+            search.for_shortlists(min_samples.max(listed), limit, control, begin, |(lists, cores), _, list| {
+                let pairs = list.iter().map(|candidate| (candidate.key(), candidate.slot() as u32));
+                lists.extend(pairs.chain(std::iter::repeat((f64::INFINITY, NONE))).take(listed));
+                cores.push(list.get(min_samples - 1).map_or(f64::INFINITY, |candidate| candidate.key()));
+            })?;
         let (lists, cores): (Vec<_>, Vec<Vec<f64>>) = runs.into_iter().unzip();
 
         // Copies are reached alike and visited in row order, so only the first unvisited one is open to searches.
@@ -104,14 +105,32 @@ impl<'a> Walker<'a> {
         if let Some(copies) = index.copies() {
             let mut latest = slots.to_vec();
             next_copy.resize(len, NONE);
-            for (&slot, &first) in slots.iter().zip(&copies.first).filter(|(slot, first)| **slot != slots[**first as usize]) {
+            for (&slot, &first) in
+                slots.iter().zip(&copies.first).filter(|(slot, first)| **slot != slots[**first as usize])
+            {
                 next_copy[std::mem::replace(&mut latest[first as usize], slot) as usize] = slot;
                 unvisited.set(slot as usize, false);
             }
         }
-        let walk = Walk { order: Vec::with_capacity(len), cores: cores.concat(), reach: vec![f64::INFINITY; len], predecessors: vec![NONE; len] };
+        let walk = Walk {
+            order: Vec::with_capacity(len),
+            cores: cores.concat(),
+            reach: vec![f64::INFINITY; len],
+            predecessors: vec![NONE; len],
+        };
         let watches = vec![Watch { key: f64::INFINITY, target: NONE }; len];
-        Ok(Self { search, limit, lists, listed, next_copy, unvisited, places: vec![NONE; len], watches, queue: BinaryHeap::new(), walk })
+        Ok(Self {
+            search,
+            limit,
+            lists,
+            listed,
+            next_copy,
+            unvisited,
+            places: vec![NONE; len],
+            watches,
+            queue: BinaryHeap::new(),
+            walk,
+        })
     }
 
     fn visit(&mut self, slot: usize, is_first_copy: bool) {
@@ -183,7 +202,8 @@ impl<'a> Walker<'a> {
             key <= level * 2.0 && (target == NONE || self.places[target as usize] != NONE)
         };
         let limits = self.search.limits(packet, |slot| if is_due(slot) { self.limit } else { DONE });
-        let mut lookout = Lookout::new(&self.unvisited, self.search.rows(), &self.walk.cores[slots.clone()], self.limit);
+        let mut lookout =
+            Lookout::new(&self.unvisited, self.search.rows(), &self.walk.cores[slots.clone()], self.limit);
         self.search.visit(packet, limits, &mut lookout, control)?;
         for ((slot, limit), (key, _, target)) in slots.zip(limits).zip(lookout.best) {
             if limit >= 0.0 {

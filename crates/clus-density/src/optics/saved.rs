@@ -4,21 +4,31 @@ use clus_core::{Error, FormatVersion, Result};
 
 use super::{Optics, OpticsFit};
 
+/// A row, its core distance, its reachability and its predecessor.
+type Visit = (usize, Option<f64>, Option<f64>, Option<usize>);
+
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(super) struct Saved {
     format: FormatVersion,
     min_samples: usize,
     max_eps: Option<f64>,
     /// In order: the item, its core distance, its reachability and its predecessor.
-    visits: Vec<(usize, Option<f64>, Option<f64>, Option<usize>)>,
+    visits: Vec<Visit>,
 }
 
 impl From<OpticsFit> for Saved {
     fn from(fit: OpticsFit) -> Self {
         let finite = |distance: f64| distance.is_finite().then_some(distance);
-        let visit = |&item: &usize| (item, finite(fit.core_distances[item]), finite(fit.reachability[item]), fit.predecessors[item]);
+        let visit = |&item: &usize| {
+            (item, finite(fit.core_distances[item]), finite(fit.reachability[item]), fit.predecessors[item])
+        };
         let Optics { min_samples, max_eps } = fit.parameters;
-        Self { format: FormatVersion, min_samples, max_eps: finite(max_eps), visits: fit.ordering.iter().map(visit).collect() }
+        Self {
+            format: FormatVersion,
+            min_samples,
+            max_eps: finite(max_eps),
+            visits: fit.ordering.iter().map(visit).collect(),
+        }
     }
 }
 
@@ -40,7 +50,8 @@ impl TryFrom<Saved> for OpticsFit {
             if !(is_sound && distance(core) >= 0.0 && distance(reach) >= 0.0) {
                 return Err(Error::Model(format!("the visit of item {item} is impossible")));
             }
-            (fit.core_distances[item], fit.reachability[item], fit.predecessors[item]) = (distance(core), distance(reach), from);
+            (fit.core_distances[item], fit.reachability[item], fit.predecessors[item]) =
+                (distance(core), distance(reach), from);
         }
         Ok(fit)
     }

@@ -68,7 +68,11 @@ impl OpticsFit {
         self.ordering.iter().enumerate().for_each(|(position, &item)| positions[item] = position);
         let plot = Plot {
             heights: self.ordering.iter().map(|&item| self.reachability[item]).chain([f64::INFINITY]).collect(),
-            predecessors: self.ordering.iter().map(|&item| self.predecessors[item].map(|from| positions[from])).collect(),
+            predecessors: self
+                .ordering
+                .iter()
+                .map(|&item| self.predecessors[item].map(|from| positions[from]))
+                .collect(),
             gentle: 1.0 - steep.xi,
             min_samples: self.parameters.min_samples,
         };
@@ -132,7 +136,12 @@ impl Plot {
         end
     }
 
-    fn cluster_between(&self, fall: &Fall, rise: RangeInclusive<usize>, corrects: bool) -> Option<RangeInclusive<usize>> {
+    fn cluster_between(
+        &self,
+        fall: &Fall,
+        rise: RangeInclusive<usize>,
+        corrects: bool,
+    ) -> Option<RangeInclusive<usize>> {
         let (mut start, mut end) = (fall.start, *rise.end());
         let (left, right) = (self.heights[start], self.heights[end + 1]);
         if right * self.gentle < fall.peak {
@@ -149,7 +158,9 @@ impl Plot {
             }
         }
         if corrects {
-            let belongs = |&end: &usize| self.heights[start] > self.heights[end] || self.predecessors[end].is_some_and(|from| from >= start);
+            let belongs = |&end: &usize| {
+                self.heights[start] > self.heights[end] || self.predecessors[end].is_some_and(|from| from >= start)
+            };
             end = (*rise.start()..=end).rev().find(belongs)?;
         }
         Some(start..=end)

@@ -47,7 +47,11 @@ impl Cophenetic {
             let differences: Vec<f64> = ours.iter().zip(&theirs).map(|(a, b)| a - b).collect();
             Ok([ours, theirs, differences].map(|values| {
                 let mean = values.iter().sum::<f64>() / values.len() as f64;
-                Moments { weight: values.len() as f64, mean, squares: values.iter().map(|value| (value - mean).powi(2)).sum() }
+                Moments {
+                    weight: values.len() as f64,
+                    mean,
+                    squares: values.iter().map(|value| (value - mean).powi(2)).sum(),
+                }
             }))
         };
         let mut all = [Moments::default(); 3];

@@ -62,7 +62,9 @@ impl Dendrogram {
                 nearby[at] = moments;
             }
         }
-        let score = |(height, nearby): (f64, Moments)| if nearby.squares > 0.0 { (height - nearby.mean) / nearby.sample_variance().sqrt() } else { 0.0 };
+        let score = |(height, nearby): (f64, Moments)| {
+            if nearby.squares > 0.0 { (height - nearby.mean) / nearby.sample_variance().sqrt() } else { 0.0 }
+        };
         Ok(self.heights().into_iter().zip(nearby).map(score).collect())
     }
 

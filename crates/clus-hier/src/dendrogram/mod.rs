@@ -38,7 +38,9 @@ impl Dendrogram {
         let mut merges = Vec::with_capacity(edges.len());
         for (at, edge) in edges.iter().enumerate() {
             let roots = edge.ends.map(|end| u32::try_from(end).ok().and_then(|end| sets.try_find_mut(end)));
-            let [Some(a), Some(b)] = roots else { return Err(Error::row(at, "of the edges names an item that does not exist")) };
+            let [Some(a), Some(b)] = roots else {
+                return Err(Error::row(at, "of the edges names an item that does not exist"));
+            };
             if !sets.union(a, b) {
                 return Err(Error::row(at, "of the edges closes a cycle"));
             }
@@ -84,7 +86,10 @@ impl Dendrogram {
 
     /// SciPy's linkage matrix.
     pub fn to_matrix(&self) -> Vec<[f64; 4]> {
-        self.merges.iter().map(|merge| [merge.children[0] as f64, merge.children[1] as f64, merge.height, merge.size as f64]).collect()
+        self.merges
+            .iter()
+            .map(|merge| [merge.children[0] as f64, merge.children[1] as f64, merge.height, merge.size as f64])
+            .collect()
     }
 
     /// The number of items.

@@ -25,7 +25,9 @@ impl Dendrogram {
                 Piece::Length(length) => text += &format!(":{length:?}"),
                 Piece::Node(node, parent_height) => {
                     let merge = self.merge_of(node);
-                    pending.extend(parent_height.map(|above| Piece::Length(above - merge.map_or(0.0, |merge| merge.height))));
+                    pending.extend(
+                        parent_height.map(|above| Piece::Length(above - merge.map_or(0.0, |merge| merge.height))),
+                    );
                     if let Some(merge) = merge {
                         let [left, right] = merge.children.map(|child| Piece::Node(child, Some(merge.height)));
                         pending.extend([Piece::Close, right, Piece::Comma, left]);

@@ -70,10 +70,20 @@ impl<'a> Groups<'a> {
         let mut to_items = vec![0.0; clusters.data.len()];
         to_items.par_chunks_mut(4 * TILE_COLUMNS).enumerate().try_for_each(|(part, to_items)| {
             control.check()?;
-            costs_to_items(clusters.data, clusters.linkage, &clusters.members[own], part * 4 * TILE_COLUMNS, to_items, &mut Vec::new())
+            costs_to_items(
+                clusters.data,
+                clusters.linkage,
+                &clusters.members[own],
+                part * 4 * TILE_COLUMNS,
+                to_items,
+                &mut Vec::new(),
+            )
         })?;
         let live = clusters.members.iter().enumerate().filter(|(_, members)| !members.is_empty());
-        Ok(cheapest(own, live.map(|(other, members)| (other, reduce(clusters.linkage, members, |item| to_items[item])))))
+        Ok(cheapest(
+            own,
+            live.map(|(other, members)| (other, reduce(clusters.linkage, members, |item| to_items[item]))),
+        ))
     }
 }
 
@@ -84,7 +94,9 @@ fn cheapest(own: usize, costs: impl Iterator<Item = (usize, f64)>) -> Nearest {
 
 fn reduce(linkage: Linkage, members: &[Member], cost: impl Fn(usize) -> f64) -> f64 {
     match linkage {
-        Linkage::Complete => members.iter().map(|member| cost(member.item)).fold(0.0, |most, cost| if cost > most { cost } else { most }),
+        Linkage::Complete => {
+            members.iter().map(|member| cost(member.item)).fold(0.0, |most, cost| if cost > most { cost } else { most })
+        }
         _ => members.iter().map(|member| member.share * cost(member.item)).sum(),
     }
 }

@@ -50,7 +50,9 @@ impl<'a> Clusters<'a> {
     /// One cluster per item, except that copies start merged.
     pub fn new(data: &'a dyn Dissimilarity, linkage: Linkage, history: &mut History<'_>) -> Result<Self> {
         let (len, geometry) = (data.len(), data.geometry().filter(|geometry| geometry.curve != Curve::LowerBound));
-        let centres = geometry.as_ref().map_or(Vec::new(), |geometry| with_points!(&geometry.points, points => near_origin(points)));
+        let centres = geometry
+            .as_ref()
+            .map_or(Vec::new(), |geometry| with_points!(&geometry.points, points => near_origin(points)));
         let magnitude = centres.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
         let alone = |item: usize| vec![Member { item, share: 1.0 }];
         let mut clusters = Self {
@@ -68,7 +70,9 @@ impl<'a> Clusters<'a> {
         if clusters.geometry.is_some() {
             let index = Index::new_with(data, history.control)?;
             let firsts = index.copies().map_or(&[][..], |copies| &copies.first);
-            for (copy, first) in firsts.iter().map(|&first| first as usize).enumerate().filter(|(copy, first)| copy != first) {
+            for (copy, first) in
+                firsts.iter().map(|&first| first as usize).enumerate().filter(|(copy, first)| copy != first)
+            {
                 history.record(first, copy, 0.0)?;
                 (clusters.sizes[first], clusters.sizes[copy]) = (clusters.sizes[first] + 1.0, 0.0);
             }
@@ -110,7 +114,9 @@ impl<'a> Clusters<'a> {
         let costs = |rows: std::ops::Range<usize>, columns: std::ops::Range<usize>, out: &mut [f64]| {
             centres.block(&rows.clone().collect::<Vec<_>>(), columns.clone(), out)?;
             for (out, &size) in out.chunks_exact_mut(columns.len()).zip(&self.sizes[rows]) {
-                out.iter_mut().zip(&self.sizes[columns.clone()]).for_each(|(cost, &other)| *cost *= self.linkage.size_factor(size, other));
+                out.iter_mut()
+                    .zip(&self.sizes[columns.clone()])
+                    .for_each(|(cost, &other)| *cost *= self.linkage.size_factor(size, other));
             }
             Ok(())
         };
@@ -119,7 +125,10 @@ impl<'a> Clusters<'a> {
 
     /// What turns a cost into a height.
     fn cost_curve(&self) -> Curve {
-        self.geometry.as_ref().filter(|_| self.linkage.uses_centres()).map_or(Curve::Linear(1.0), |geometry| geometry.curve)
+        self.geometry
+            .as_ref()
+            .filter(|_| self.linkage.uses_centres())
+            .map_or(Curve::Linear(1.0), |geometry| geometry.curve)
     }
 
     fn centre(&self, cluster: usize) -> &[f64] {
@@ -131,7 +140,11 @@ impl<'a> Clusters<'a> {
     }
 
     fn centre_coordinates(&self, geometry: &Geometry<'_>) -> Result<Coordinates<'_>> {
-        Ok(Coordinates(Geometry { points: AnyPoints::F64(self.centre_points()?), norm: geometry.norm, curve: geometry.curve }))
+        Ok(Coordinates(Geometry {
+            points: AnyPoints::F64(self.centre_points()?),
+            norm: geometry.norm,
+            curve: geometry.curve,
+        }))
     }
 
     /// The cost of merging two clusters whose centres are `key` apart. It may stop early, at any cost above `enough`.
@@ -151,7 +164,11 @@ impl<'a> Clusters<'a> {
                     _ => mean += second.share * geometry.curve.distance(key),
                 }
             }
-            cost = if self.linkage == Linkage::Complete { cost.max(geometry.curve.distance(farthest)) } else { cost + first.share * mean };
+            cost = if self.linkage == Linkage::Complete {
+                cost.max(geometry.curve.distance(farthest))
+            } else {
+                cost + first.share * mean
+            };
             if cost > enough {
                 break;
             }
@@ -171,7 +188,11 @@ impl<'a> Clusters<'a> {
             // An arc is no shorter than its chord.
             Curve::Arc | Curve::LowerBound => cost * cost,
         };
-        let key = if geometry.norm == Norm::Euclidean { (key.sqrt() + self.centre_error).powi(2) } else { key + self.centre_error };
+        let key = if geometry.norm == Norm::Euclidean {
+            (key.sqrt() + self.centre_error).powi(2)
+        } else {
+            key + self.centre_error
+        };
         // Keys of `f32` items are rounded far more than those of the centres.
         key * 1.001
     }
@@ -179,12 +200,14 @@ impl<'a> Clusters<'a> {
     fn merge(&mut self, kept: usize, gone: usize, cost: f64, history: &mut History<'_>) -> Result<()> {
         let shares = self.linkage.shares(self.sizes[kept], self.sizes[gone]);
         for axis in 0..self.dims {
-            self.centres[kept * self.dims + axis] += shares[1] * (self.centres[gone * self.dims + axis] - self.centres[kept * self.dims + axis]);
+            self.centres[kept * self.dims + axis] +=
+                shares[1] * (self.centres[gone * self.dims + axis] - self.centres[kept * self.dims + axis]);
         }
         if !self.linkage.uses_centres() {
             let joining = std::mem::take(&mut self.members[gone]);
             self.members[kept].iter_mut().for_each(|member| member.share *= shares[0]);
-            self.members[kept].extend(joining.into_iter().map(|member| Member { share: member.share * shares[1], ..member }));
+            self.members[kept]
+                .extend(joining.into_iter().map(|member| Member { share: member.share * shares[1], ..member }));
         }
         (self.sizes[kept], self.sizes[gone]) = (self.sizes[kept] + self.sizes[gone], 0.0);
         history.record(self.names[kept], self.names[gone], self.cost_curve().distance(cost))

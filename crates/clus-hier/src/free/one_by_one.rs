@@ -23,7 +23,11 @@ impl Clusters<'_> {
         let (len, smallest) = (self.len(), self.sizes.iter().copied().fold(f64::INFINITY, f64::min));
         self.nearest.fill(Nearest::NONE);
         let geometry = self.geometry.clone().zip(tree);
-        merge_greedily(&mut Merger { clusters: self, history, geometry, smallest, pending: Vec::new() }, &nearest, len - count)?;
+        merge_greedily(
+            &mut Merger { clusters: self, history, geometry, smallest, pending: Vec::new() },
+            &nearest,
+            len - count,
+        )?;
         self.keep(0..len);
         Ok(())
     }
@@ -41,7 +45,9 @@ impl Mergeable for Merger<'_, '_, '_> {
     fn nearest(&mut self, own: usize) -> Result<Nearest> {
         let clusters = &*self.clusters;
         self.history.control.check()?;
-        let Some((geometry, tree)) = &self.geometry else { return Groups::nearest_of(clusters, own, self.history.control) };
+        let Some((geometry, tree)) = &self.geometry else {
+            return Groups::nearest_of(clusters, own, self.history.control);
+        };
         let (mut best, mut limit) = (Nearest::NONE, f64::INFINITY);
         vectorized!(simd => tree.visit_around(
             simd,

@@ -29,7 +29,10 @@ impl Clusters<'_> {
                     (has_merged[cluster], has_merged[other as usize]) = (true, true);
                 }
             }
-            self.nearest.iter_mut().filter(|nearest| has_merged[nearest.cluster as usize]).for_each(|nearest| *nearest = Nearest::NONE);
+            self.nearest
+                .iter_mut()
+                .filter(|nearest| has_merged[nearest.cluster as usize])
+                .for_each(|nearest| *nearest = Nearest::NONE);
             self.keep(0..before);
             if (before - self.len()) * LEAST_YIELD < before {
                 break;
@@ -55,7 +58,10 @@ impl Clusters<'_> {
             search.visit(packet, limits, &mut finder, control).map(|()| finder.nearest)
         })?;
         let mut nearest = self.nearest.clone();
-        rows.iter().zip(found).filter(|(_, found)| *found != Nearest::NONE).for_each(|(&row, found)| nearest[row as usize] = found);
+        rows.iter()
+            .zip(found)
+            .filter(|(_, found)| *found != Nearest::NONE)
+            .for_each(|(&row, found)| nearest[row as usize] = found);
         Ok(nearest)
     }
 }
@@ -74,7 +80,9 @@ impl Visitor for Finder<'_> {
         let (own, best) = (self.queries[query] as usize, &mut self.nearest[query]);
         let mut limit = self.clusters.reach(self.geometry, own, self.smallest, best.cost);
         // Nearest first, since the limit that it brings usually rules out the rest.
-        while let Some(lane) = set_lanes(hits).min_by_key(|&lane| keys[lane].to_bits()).filter(|&lane| keys[lane] <= limit) {
+        while let Some(lane) =
+            set_lanes(hits).min_by_key(|&lane| keys[lane].to_bits()).filter(|&lane| keys[lane] <= limit)
+        {
             hits ^= 1 << lane;
             let cluster = self.rows[leaf * LEAF + lane];
             if cluster as usize != own {

@@ -99,7 +99,10 @@ impl<'a, 'h, F: Lane> LazyMatrix<'a, 'h, F> {
     /// Each cluster's nearest neighbour, before any merge.
     pub fn all_nearest(&self) -> Result<Vec<Nearest>> {
         let control = self.history.control;
-        self.cells.par_chunks(self.stride).map(|row| control.check().map(|()| vectorized!(simd => least(simd, row)))).collect()
+        self.cells
+            .par_chunks(self.stride)
+            .map(|row| control.check().map(|()| vectorized!(simd => least(simd, row))))
+            .collect()
     }
 
     fn current_row(&mut self, cluster: usize) -> &[F] {
@@ -110,7 +113,8 @@ impl<'a, 'h, F: Lane> LazyMatrix<'a, 'h, F> {
     }
 
     fn drop_dead_columns(&mut self) -> Result<()> {
-        let live: Vec<usize> = (0..self.in_column.len()).filter(|&column| self.sizes[self.in_column[column]] > 0.0).collect();
+        let live: Vec<usize> =
+            (0..self.in_column.len()).filter(|&column| self.sizes[self.in_column[column]] > 0.0).collect();
         let (linkage, control, log) = (self.history.linkage, self.history.control, &self.log);
         let rows = self.cells.par_chunks_mut(self.stride).zip(&self.sizes).zip(&mut self.replayed).with_min_len(64);
         rows.filter(|((_, size), _)| **size > 0.0).try_for_each(|((row, &size), replayed)| {
@@ -137,7 +141,8 @@ impl<F: Lane> Mergeable for LazyMatrix<'_, '_, F> {
         self.history.record(self.names[kept], self.names[gone], self.curve.distance(cost))?;
         self.current_row(kept);
         self.current_row(gone);
-        let (linkage, sizes, width) = (self.history.linkage, [self.sizes[kept], self.sizes[gone]], self.in_column.len());
+        let (linkage, sizes, width) =
+            (self.history.linkage, [self.sizes[kept], self.sizes[gone]], self.in_column.len());
         let weights = if linkage == Linkage::Ward { sizes } else { linkage.shares(sizes[0], sizes[1]) };
         let step = Step { kept: self.column_of[kept] as u32, gone: self.column_of[gone] as u32, weights, cost };
 
@@ -164,7 +169,8 @@ fn least<S: Simd, F: Lane>(simd: S, row: &[F]) -> Nearest {
     let width = F::Native::<S>::LEN;
     let (blocks, rest) = row.as_chunks::<BLOCK>();
     let infinity = F::from_f64(f64::INFINITY);
-    let (mut least, mut start) = (rest.iter().fold(infinity, |least, &cell| if cell < least { cell } else { least }), row.len() - rest.len());
+    let (mut least, mut start) =
+        (rest.iter().fold(infinity, |least, &cell| if cell < least { cell } else { least }), row.len() - rest.len());
     for (at, block) in blocks.iter().enumerate() {
         let mut lanes = [F::Native::<S>::splat(simd, infinity); 4];
         for (part, cells) in block.chunks_exact(width).enumerate() {

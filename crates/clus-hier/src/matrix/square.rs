@@ -14,7 +14,8 @@ const TILE: usize = 128;
 /// The costs among `len` clusters, row after row, with an infinite diagonal.
 pub(super) fn fill<F: Lane>(len: usize, costs: &Costs<'_>, control: &Control) -> Result<Vec<F>> {
     let what = || format!("the matrix of distances among {len} clusters");
-    let mut cells = memory::try_zeros::<F>((len as u128).pow(2), what, "pass the points themselves, or lower the memory budget")?;
+    let mut cells =
+        memory::try_zeros::<F>((len as u128).pow(2), what, "pass the points themselves, or lower the memory budget")?;
     // Each thread brings in its own pages; otherwise both would wait on the same ones below.
     cells.par_chunks_mut(1 << 20).try_for_each(|part| {
         part.iter_mut().step_by(512).for_each(|cell| *cell = std::hint::black_box(F::default()));
@@ -56,16 +57,28 @@ impl Filler<'_> {
             return Ok(());
         }
         let (top, bottom) = block.split_at_mut(half(len));
-        let ((mut top_left, mut above), (mut below, mut bottom_right)) = (split_columns(top, half(len)), split_columns(bottom, half(len)));
+        let ((mut top_left, mut above), (mut below, mut bottom_right)) =
+            (split_columns(top, half(len)), split_columns(bottom, half(len)));
         let (rectangle, (upper, lower)) = rayon::join(
             || self.rectangle(first, &mut above, first + half(len), &mut below),
-            || rayon::join(|| self.triangle(first, &mut top_left), || self.triangle(first + half(len), &mut bottom_right)),
+            || {
+                rayon::join(
+                    || self.triangle(first, &mut top_left),
+                    || self.triangle(first + half(len), &mut bottom_right),
+                )
+            },
         );
         rectangle.and(upper).and(lower)
     }
 
     /// Fills a rectangle that starts at a row and a column, and its mirror image.
-    fn rectangle<F: Lane>(&self, row: usize, block: Block<'_, '_, F>, column: usize, mirror: Block<'_, '_, F>) -> Result<()> {
+    fn rectangle<F: Lane>(
+        &self,
+        row: usize,
+        block: Block<'_, '_, F>,
+        column: usize,
+        mirror: Block<'_, '_, F>,
+    ) -> Result<()> {
         let (height, width) = (block.len(), mirror.len());
         if height.max(width) <= TILE {
             let tile = self.tile::<F>((row, height), (column, width))?;
@@ -80,11 +93,19 @@ impl Filler<'_> {
             return Ok(());
         }
         let (first, second) = if height >= width {
-            let ((top, bottom), (mut left, mut right)) = (block.split_at_mut(half(height)), split_columns(mirror, half(height)));
-            rayon::join(|| self.rectangle(row, top, column, &mut left), || self.rectangle(row + half(height), bottom, column, &mut right))
+            let ((top, bottom), (mut left, mut right)) =
+                (block.split_at_mut(half(height)), split_columns(mirror, half(height)));
+            rayon::join(
+                || self.rectangle(row, top, column, &mut left),
+                || self.rectangle(row + half(height), bottom, column, &mut right),
+            )
         } else {
-            let ((top, bottom), (mut left, mut right)) = (mirror.split_at_mut(half(width)), split_columns(block, half(width)));
-            rayon::join(|| self.rectangle(row, &mut left, column, top), || self.rectangle(row, &mut right, column + half(width), bottom))
+            let ((top, bottom), (mut left, mut right)) =
+                (mirror.split_at_mut(half(width)), split_columns(block, half(width)));
+            rayon::join(
+                || self.rectangle(row, &mut left, column, top),
+                || self.rectangle(row, &mut right, column + half(width), bottom),
+            )
         };
         first.and(second)
     }

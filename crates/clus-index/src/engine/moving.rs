@@ -14,7 +14,8 @@ impl BoxTree {
     pub fn replace(&mut self, slot: usize, point: &[f64]) {
         let lines = &mut self.lines[slot / LEAF * self.dims..][..self.dims];
         lines.iter_mut().zip(point).for_each(|(line, &value)| line[slot % LEAF] = value);
-        let holds = |bounds: &[[f64; 2]]| bounds.iter().zip(point).all(|([low, high], value)| (low..=high).contains(&value));
+        let holds =
+            |bounds: &[[f64; 2]]| bounds.iter().zip(point).all(|([low, high], value)| (low..=high).contains(&value));
         if self.root().path_to(slot / LEAF).last().is_some_and(|leaf| holds(self.bounds(leaf))) {
             return;
         }
@@ -43,7 +44,8 @@ impl BoxTree {
     ) {
         let (mut node, mut limit) = (self.root(), f64::INFINITY);
         while let Some([left, right]) = node.children() {
-            let (own, other) = std::hint::select_unpredictable(near / LEAF < left.leaves().end, (left, right), (right, left));
+            let (own, other) =
+                std::hint::select_unpredictable(near / LEAF < left.leaves().end, (left, right), (right, left));
             pending.push((other, self.gap(norm, point, other)));
             node = own;
         }

@@ -1,10 +1,10 @@
 """Fast, exact cluster analysis, under scikit-learn's and SciPy's names."""
 
 from clus._density import DBSCAN, OPTICS
-from clus._hdbscan import HDBSCAN
-from clus._hierarchy import AgglomerativeClustering, cophenet, fcluster, leaves_list, linkage, to_newick
 from clus._distances import cdist, cosine_similarity, mahalanobis_to_distribution, pdist
 from clus._fastclus import FastClus
+from clus._hdbscan import HDBSCAN
+from clus._hierarchy import AgglomerativeClustering, cophenet, fcluster, leaves_list, linkage, to_newick
 from clus._kmeans import KMeans, SphericalKMeans
 from clus._kmedians import KMedians
 from clus._kmedoids import KMedoids
@@ -15,14 +15,9 @@ from clus._neighbors import NearestNeighbors
 
 __all__ = [
     "DBSCAN",
-    "OPTICS",
     "HDBSCAN",
+    "OPTICS",
     "AgglomerativeClustering",
-    "cophenet",
-    "fcluster",
-    "leaves_list",
-    "linkage",
-    "to_newick",
     "FastClus",
     "GaussianMixture",
     "KMeans",
@@ -33,7 +28,12 @@ __all__ = [
     "SphericalKMeans",
     "__version__",
     "cdist",
+    "cophenet",
     "cosine_similarity",
+    "fcluster",
+    "leaves_list",
+    "linkage",
     "mahalanobis_to_distribution",
     "pdist",
+    "to_newick",
 ]

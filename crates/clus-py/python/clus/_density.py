@@ -126,7 +126,9 @@ class OPTICS(DensityEstimator):
         check_is_fitted(self)
         return self._ordering.cut(checked_number("eps", eps)).astype(np.intp)
 
-    def extract_xi(self, xi: float, min_cluster_size: float | None = None) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    def extract_xi(
+        self, xi: float, min_cluster_size: float | None = None
+    ) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
         """The labels of the steep clusters, and the first and last position of each nested one, without a refit."""
         check_is_fitted(self)
         size = self._count("min_cluster_size", self.min_samples if min_cluster_size is None else min_cluster_size)

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +8,9 @@ from clus._inputs import Floats
 
 __version__: str
 
-Labels = NDArray[np.int32]
-Indices = NDArray[np.intp]
-Doubles = NDArray[np.float64]
+Labels: TypeAlias = NDArray[np.int32]
+Indices: TypeAlias = NDArray[np.intp]
+Doubles: TypeAlias = NDArray[np.float64]
 
 class Space:
     @staticmethod
@@ -63,7 +63,6 @@ def fastclus_fit(
 ) -> tuple[str, str, Doubles, Labels, Doubles]: ...
 def fastclus_predict(model: str, rows: Floats) -> Labels: ...
 def fastclus_impute(model: str, rows: Floats) -> Doubles: ...
-
 def linkage(space: Space, points: Floats | None, method: str, budget: int | None) -> Doubles: ...
 def without_noise(space: Space, given: Labels, threads: int) -> Labels: ...
 
@@ -81,7 +80,9 @@ class Tree:
 
 class DbscanCores:
     @staticmethod
-    def fit(space: Space, weights: Doubles | None, eps: float, min_samples: int, threads: int) -> tuple[DbscanCores, Labels, Indices]: ...
+    def fit(
+        space: Space, weights: Doubles | None, eps: float, min_samples: int, threads: int
+    ) -> tuple[DbscanCores, Labels, Indices]: ...
     def predict(self, space: Space, new: Any, threads: int) -> Labels: ...
 
 class OpticsOrdering:
@@ -89,7 +90,9 @@ class OpticsOrdering:
     def fit(space: Space, min_samples: int, max_eps: float, threads: int) -> OpticsOrdering: ...
     def arrays(self) -> tuple[Indices, Doubles, Doubles, Indices]: ...
     def cut(self, eps: float) -> Labels: ...
-    def steep(self, xi: float, min_cluster_size: int, predecessor_correction: bool) -> tuple[Labels, NDArray[np.int64]]: ...
+    def steep(
+        self, xi: float, min_cluster_size: int, predecessor_correction: bool
+    ) -> tuple[Labels, NDArray[np.int64]]: ...
 
 class HdbscanTree:
     @staticmethod
