@@ -4,6 +4,8 @@
 pub use clus_core::*;
 #[cfg(feature = "density")]
 pub use clus_density as density;
+#[cfg(feature = "graph")]
+pub use clus_graph as graph;
 #[cfg(feature = "hier")]
 pub use clus_hier as hier;
 #[cfg(feature = "index")]
