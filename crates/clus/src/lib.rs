@@ -6,6 +6,8 @@ pub use clus_core::*;
 pub use clus_density as density;
 #[cfg(feature = "graph")]
 pub use clus_graph as graph;
+#[cfg(feature = "grid")]
+pub use clus_grid as grid;
 #[cfg(feature = "hier")]
 pub use clus_hier as hier;
 #[cfg(feature = "index")]
