@@ -64,7 +64,7 @@ pub fn words(name: &str) -> Vec<String> {
 }
 
 /// The columns in lists such as `a,b`, each once. A name may itself hold commas.
-fn find_all(table: &Table, lists: &[String]) -> Result<Vec<usize>> {
+pub fn find_all(table: &Table, lists: &[String]) -> Result<Vec<usize>> {
     let mut columns = Vec::new();
     for list in lists {
         let names = if table.find(list).is_ok() { vec![&list[..]] } else { list.split(',').collect() };

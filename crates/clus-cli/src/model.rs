@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use clus::density::{DbscanModel, HdbscanModel};
+use clus::grid::{CliqueModel, Regions};
 use clus::mixture::MixtureModel;
 use clus::partition::{FastClusModel, KMeansModel, KMediansModel, KMedoidsModel, Observations};
 use clus::{FormatVersion, Labels, Points, Predict};
@@ -27,6 +28,8 @@ pub struct ModelFile {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Model {
+    Clique(CliqueModel),
+    Sting(Regions),
     Dbscan { model: DbscanModel, rows: Space },
     Hdbscan { model: HdbscanModel, rows: Space },
     Gmm(MixtureModel),
@@ -40,6 +43,8 @@ impl Model {
     /// Labels the rows of a job that has this model's columns and scaling.
     pub fn predict(&self, job: &mut Job) -> Result<Labels> {
         match self {
+            Self::Clique(model) => label_points(model, job),
+            Self::Sting(regions) => label_points(regions, job),
             Self::Dbscan { model, rows } => {
                 rows.measure(job, |job, new| job.run(|control| model.predict_with(new, control)))
             }

@@ -6,6 +6,7 @@ mod callable;
 mod density;
 mod distances;
 mod fastclus;
+mod grid;
 mod hier;
 mod kmeans;
 mod kmedians;
@@ -24,6 +25,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     density::register(module)?;
     distances::register(module)?;
+    grid::register(module)?;
     hier::register(module)?;
     fastclus::register(module)?;
     kmeans::register(module)?;

@@ -5,6 +5,8 @@ import clus
 
 ESTIMATORS = [
     clus.AgglomerativeClustering(3),
+    clus.Clique(6, 0.1),
+    clus.Sting(3, min_points=3),
     clus.DBSCAN(),
     clus.HDBSCAN(),
     clus.OPTICS(),

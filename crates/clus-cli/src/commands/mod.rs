@@ -21,6 +21,7 @@ macro_rules! commands {
 }
 
 // The modules are declared outside the macro, where rustfmt finds them.
+mod clique;
 mod dbscan;
 mod dist;
 mod fastclus;
@@ -33,6 +34,7 @@ mod kmedoids;
 mod neighbors;
 mod optics;
 mod predict;
+mod sting;
 
 commands! {
     Kmeans => kmeans,
@@ -44,6 +46,8 @@ commands! {
     Optics => optics,
     Hdbscan => hdbscan,
     Gmm => gmm,
+    Clique => clique,
+    Sting => sting,
     Dist => dist,
     Neighbors => neighbors,
     Predict => predict,

@@ -3,6 +3,7 @@
 mod columns;
 mod dist;
 mod forms;
+mod grid;
 mod kmeans;
 mod neighbors;
 mod outputs;

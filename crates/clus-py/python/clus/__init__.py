@@ -1,5 +1,6 @@
 """Fast, exact cluster analysis, under scikit-learn's and SciPy's names."""
 
+from clus._clique import Clique
 from clus._density import DBSCAN, OPTICS
 from clus._distances import cdist, cosine_similarity, mahalanobis_to_distribution, pdist
 from clus._fastclus import FastClus
@@ -12,12 +13,14 @@ from clus._minibatch import MiniBatchKMeans
 from clus._mixture import GaussianMixture
 from clus._native import __version__
 from clus._neighbors import NearestNeighbors
+from clus._sting import Sting
 
 __all__ = [
     "DBSCAN",
     "HDBSCAN",
     "OPTICS",
     "AgglomerativeClustering",
+    "Clique",
     "FastClus",
     "GaussianMixture",
     "KMeans",
@@ -26,6 +29,7 @@ __all__ = [
     "MiniBatchKMeans",
     "NearestNeighbors",
     "SphericalKMeans",
+    "Sting",
     "__version__",
     "cdist",
     "cophenet",
