@@ -4,7 +4,9 @@
 mod cells;
 mod columns;
 mod commands;
+mod edges;
 mod gaps;
+mod graphs;
 mod job;
 mod labelled;
 mod model;

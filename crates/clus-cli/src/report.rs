@@ -61,7 +61,8 @@ impl Report {
         job.output.write(|out| labelled::write(out, &job.table, &self.added, &job.gaps))
     }
 
-    fn summarise(&self) {
+    /// Says what was found, on standard error.
+    pub fn summarise(&self) {
         match &self.labels.sizes()[..] {
             [] => say("Found no clusters."),
             sizes => say(format!("Found {}; rows in each: {}.", count(sizes.len(), "cluster"), list(sizes))),
@@ -91,6 +92,9 @@ impl Report {
 
 /// A value with no more digits than a reader wants.
 fn rounded(value: &Value) -> Value {
+    if let Value::Array(values) = value {
+        return values.iter().map(rounded).collect();
+    }
     let six_digits = value.as_f64().filter(|_| value.is_f64()).and_then(|value| format!("{value:.5e}").parse().ok());
     six_digits.map_or_else(|| value.clone(), |value: f64| value.into())
 }

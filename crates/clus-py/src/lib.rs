@@ -6,6 +6,7 @@ mod callable;
 mod density;
 mod distances;
 mod fastclus;
+mod graph;
 mod grid;
 mod hier;
 mod kmeans;
@@ -25,6 +26,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     density::register(module)?;
     distances::register(module)?;
+    graph::register(module)?;
     grid::register(module)?;
     hier::register(module)?;
     fastclus::register(module)?;

@@ -17,6 +17,8 @@ ESTIMATORS = [
     clus.KMedoids(3, random_state=0),
     clus.MiniBatchKMeans(3, random_state=0),
     clus.NearestNeighbors(),
+    clus.SpectralClustering(3, random_state=0),
+    clus.ChineseWhispers(random_state=0),
 ]
 # A repeated row changes what a seeded search draws.
 WAIVED = "check_sample_weight_equivalence"

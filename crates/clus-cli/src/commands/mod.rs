@@ -34,7 +34,9 @@ mod kmedoids;
 mod neighbors;
 mod optics;
 mod predict;
+mod spectral;
 mod sting;
+mod whispers;
 
 commands! {
     Kmeans => kmeans,
@@ -46,6 +48,8 @@ commands! {
     Optics => optics,
     Hdbscan => hdbscan,
     Gmm => gmm,
+    Whispers => whispers,
+    Spectral => spectral,
     Clique => clique,
     Sting => sting,
     Dist => dist,

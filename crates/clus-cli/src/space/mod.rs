@@ -8,8 +8,7 @@ use clus::metric::{Column, Gower, Items, Metric, MetricPoints, Square};
 use clus::{Dissimilarity, Error, Points, Queries};
 use serde::{Deserialize, Serialize};
 
-use self::options::Choice;
-pub use self::options::MetricOptions;
+pub use self::options::{Choice, MetricOptions};
 use self::strings::{Edits, Strings};
 use crate::columns;
 use crate::job::Job;

@@ -25,6 +25,10 @@ pub enum Choice {
 }
 
 impl MetricOptions {
+    pub fn of(metric: Metric) -> Self {
+        Self { metric: Choice::Numbers(metric), p: None }
+    }
+
     pub fn choice(&self) -> Result<Choice> {
         let Some(power) = self.p else { return Ok(self.metric.clone()) };
         ensure!(matches!(self.metric, Choice::Numbers(Metric::Minkowski(_))), "--p needs --metric minkowski");

@@ -3,6 +3,7 @@
 mod columns;
 mod dist;
 mod forms;
+mod graphs;
 mod grid;
 mod kmeans;
 mod neighbors;

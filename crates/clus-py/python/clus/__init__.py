@@ -13,13 +13,16 @@ from clus._minibatch import MiniBatchKMeans
 from clus._mixture import GaussianMixture
 from clus._native import __version__
 from clus._neighbors import NearestNeighbors
+from clus._spectral import SpectralClustering, spectral_clustering
 from clus._sting import Sting
+from clus._whispers import ChineseWhispers
 
 __all__ = [
     "DBSCAN",
     "HDBSCAN",
     "OPTICS",
     "AgglomerativeClustering",
+    "ChineseWhispers",
     "Clique",
     "FastClus",
     "GaussianMixture",
@@ -28,6 +31,7 @@ __all__ = [
     "KMedoids",
     "MiniBatchKMeans",
     "NearestNeighbors",
+    "SpectralClustering",
     "SphericalKMeans",
     "Sting",
     "__version__",
@@ -39,5 +43,6 @@ __all__ = [
     "linkage",
     "mahalanobis_to_distribution",
     "pdist",
+    "spectral_clustering",
     "to_newick",
 ]

@@ -1,0 +1,77 @@
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use clus::Fit;
+use clus::graph::{Assignment, Spectral, SpectralFit};
+
+use crate::graphs::GraphOptions;
+use crate::job::Job;
+use crate::labelled::Added;
+use crate::options::ClusterOptions;
+use crate::output::say;
+use crate::report::Report;
+
+/// Cut a graph of the rows into k groups of any shape, by its lowest eigenvectors
+#[derive(Debug, Args)]
+pub struct Arguments {
+    /// The number of clusters
+    #[arg(short, long = "clusters")]
+    k: usize,
+    /// How the embedding becomes clusters
+    #[arg(long, value_enum, default_value_t = Assign::Kmeans)]
+    assign: Assign,
+    /// How many starts k-means tries
+    #[arg(long, default_value_t = 10)]
+    restarts: usize,
+    /// Find this many eigenvalues, and name the k that their widest gap suggests
+    #[arg(long, value_name = "COUNT")]
+    eigenvalues: Option<usize>,
+    /// Add the coordinates that were clustered, as `embedding_0` and so on
+    #[arg(long)]
+    embedding: bool,
+    #[command(flatten)]
+    shared: ClusterOptions,
+    #[command(flatten)]
+    graph: GraphOptions,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Assign {
+    /// k-means
+    Kmeans,
+    /// Pivoted QR, which has no random start
+    Qr,
+    /// The rotation that brings the rows nearest to the axes
+    Discretize,
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let assignment = match arguments.assign {
+        Assign::Kmeans => Assignment::KMeans,
+        Assign::Qr => Assignment::PivotedQr,
+        Assign::Discretize => Assignment::Discretize,
+    };
+    let spectral = Spectral::new(arguments.k).assignment(assignment).restarts(arguments.restarts);
+    let spectral = spectral.eigenvalues(arguments.eigenvalues.unwrap_or(0)).seed(arguments.shared.seed);
+    let mut job = Job::open(&arguments.shared)?;
+    let network = arguments.graph.read(&mut job, &arguments.shared, arguments.k)?;
+    let SpectralFit { labels, embedding } = job.run(|control| spectral.fit_with(&network.graph, control))?;
+
+    if embedding.components > arguments.k {
+        say(format!(
+            "The graph falls into {} parts, so some that share no edge share a cluster.",
+            embedding.components
+        ));
+    }
+    if !embedding.converged {
+        say("The eigensolver did not converge, so the embedding is approximate.");
+    }
+    let mut facts =
+        vec![("components", embedding.components.into()), ("eigenvalues", embedding.eigenvalues.clone().into())];
+    facts.extend(arguments.eigenvalues.and(embedding.suggested_clusters()).map(|k| ("suggested_k", k.into())));
+    let column = |at: usize| Added {
+        name: format!("embedding_{at}"),
+        values: embedding.points.rows().map(|row| row[at]).collect(),
+    };
+    let added = (0..arguments.k).filter(|_| arguments.embedding).map(column).collect();
+    network.write(&job, Report { facts, added, ..Report::new(labels) })
+}
