@@ -142,6 +142,12 @@ fn every_assignment_finds_cliques_however_faint_the_links_and_outliers() {
 }
 
 #[test]
+fn nearly_equal_weights_still_show_their_groups() {
+    let pairs = cliques(1, 300).map(|(a, b, _)| (a, b, if a / 100 == b / 100 { 1.0 } else { 0.9999 }));
+    assert_eq!(*Spectral::new(3).fit(&graph(300, pairs)).unwrap().labels, blocks(3, 100));
+}
+
+#[test]
 fn spare_components_stay_whole() {
     let graph = graph(3010, cliques(1000, 3));
     for assignment in [Assignment::KMeans, Assignment::PivotedQr, Assignment::Discretize] {

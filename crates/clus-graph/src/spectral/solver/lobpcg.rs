@@ -43,7 +43,6 @@ pub(super) fn lowest(
     let (mut rounds, mut shift) = (0, FIRST_SHIFT);
     let converged = loop {
         multigrid.set_shift(shift)?;
-        // rᵀ L⁻¹ r estimates by how much an eigenvalue is still too high.
         let corrections = search.basis[2 * width / LANES..].par_iter_mut().zip(&search.work).zip(&mut scratch);
         let excess: Vec<Line> = corrections
             .map(|((correction, residual), scratch)| {
@@ -51,10 +50,9 @@ pub(super) fn lowest(
                 control.check().map(|()| dot(residual, correction))
             })
             .collect::<Result<_>>()?;
-        // That excess is the squared angle times the gap, for which the block's last eigenvalue stands in.
-        let allowed = (settings.tolerance.powi(2) * search.values.last().unwrap_or(&0.0)).max(ROUNDING);
-        let is_done =
-            search.values.len() >= wanted && excess.as_flattened()[..wanted].iter().all(|&excess| excess <= allowed);
+        let is_settled =
+            |at: usize| excess.as_flattened()[at] <= allowed_excess(&search.values, at, settings.tolerance);
+        let is_done = search.values.len() >= wanted && (0..wanted).all(is_settled);
         if is_done || rounds == settings.max_iter {
             break is_done;
         }
@@ -73,6 +71,19 @@ pub(super) fn lowest(
         rounds,
         converged,
     })
+}
+
+/// The largest rᵀ L⁻¹ r at which a vector with the residual r is done.
+///
+/// Let μ be the first eigenvalue beyond the block, for which the block's last stands in, and g = (μ − λ) / μ. Then the
+/// vector's squared angle is at most rᵀ L⁻¹ r / (μ g²), and its eigenvalue is too high by at most rᵀ L⁻¹ r / g.
+fn allowed_excess(values: &[f64], at: usize, tolerance: f64) -> f64 {
+    /// A residual cannot be driven much below this.
+    const LEAST_RESIDUAL: f64 = 1e-12;
+    let beyond = values[values.len() - 1].max(ROUNDING);
+    let gap = (beyond - values[at]) / beyond;
+    let attainable = (LEAST_RESIDUAL.powi(2) / beyond).min(ROUNDING);
+    (beyond * (tolerance * gap).powi(2)).max(ROUNDING * gap).max(attainable)
 }
 
 struct Search<'a> {
