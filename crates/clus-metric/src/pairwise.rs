@@ -43,7 +43,7 @@ fn fill<F: Real>(
     control: &Control,
 ) -> Result<()> {
     let stage = control.stage("distances", rest.len());
-    let band = if height < 1024 { 16 } else { 64 };
+    let band = if height < 1024 { 16 } else { 96 };
     let mut lines: Vec<_> = (0..height).filter_map(|row| rest.split_off_mut(..width - first_column(row))).collect();
     let fill_band = |tile: &mut Vec<f64>, (index, lines): (usize, &mut [&mut [F]])| {
         let rows: Vec<_> = (index * band..).take(lines.len()).collect();

@@ -31,6 +31,20 @@ pub fn zeros<T: Zeroable>(len: usize) -> Vec<T> {
     on_huge_pages(bytemuck::allocation::zeroed_vec(len))
 }
 
+/// Asks for `values` to be brought into the cache, ahead of a use that the processor cannot foresee.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn prefetch<T>(values: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..size_of_val(values) / 64 + 2 {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let offset = (64 * line).min(size_of_val(values));
+        // SAFETY: every x86-64 processor has the instruction, and it reads nothing that the program can see.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(values.as_ptr().cast::<i8>().wrapping_add(offset)) };
+    }
+    let _ = values;
+}
+
 fn available() -> u128 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();

@@ -7,9 +7,9 @@ use clus_metric::vectorized;
 use rayon::prelude::*;
 
 use super::means::ClusterMeans;
-use super::shards::{Method, Shards};
+use super::shards::Shards;
 use super::sphere;
-use crate::nearest::{Sketched, costs};
+use crate::nearest::{Method, Sketched, costs};
 
 /// What all runs on one input share.
 pub(super) struct Lloyd<'a, F: Lane> {

@@ -20,9 +20,8 @@ pub(crate) use self::lloyd::mean_variance;
 use self::lloyd::{Lloyd, Run};
 pub use self::minibatch::{MiniBatchFit, MiniBatchKMeans, MiniBatchState};
 pub use self::model::KMeansModel;
-use self::shards::Method;
 pub use self::start::Start;
-use crate::nearest::Sketched;
+use crate::nearest::{Method, Sketched};
 
 /// Inputs with up to this many values are too small to share out, so their restarts run side by side instead.
 const SMALL_INPUT: usize = 1 << 20;

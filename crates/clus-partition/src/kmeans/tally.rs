@@ -4,12 +4,13 @@
 //! far from the origin keeps its digits.
 
 use clus_core::Points;
+use clus_metric::engine::memory::prefetch;
 use clus_metric::engine::simd::{Lane, Simd};
 use clus_metric::engine::squared::squared_distance;
 use clus_metric::vectorized;
 
 use super::means::ClusterMeans;
-use crate::nearest::{Move, UNASSIGNED};
+use crate::nearest::{Block, Move, UNASSIGNED};
 
 /// Sums lose about `f64::EPSILON` of all that passed through them. Past this ratio to what they now hold, as when a
 /// far outlier has left, they are made afresh.
@@ -42,7 +43,10 @@ impl<'a, F: Lane> Tally<'a, F> {
 
     pub fn apply(&mut self, moves: &[Move]) {
         let zeros = vec![F::default(); self.points.dims()];
-        vectorized!(simd => for step in moves {
+        vectorized!(simd => for (at, step) in moves.iter().enumerate() {
+            if let Some(coming) = moves.get(at + 8) {
+                prefetch(&self.points.row(coming.row as usize)[..zeros.len().min(32)]);
+            }
             self.apply_one(simd, step, &zeros);
         });
     }
@@ -88,10 +92,14 @@ impl<'a, F: Lane> Tally<'a, F> {
         })
     }
 
-    /// Starts again from the given rows and their labels.
-    pub fn recount(&mut self, members: impl Iterator<Item = (u32, u32)>) {
+    /// Starts again from the labels of these blocks.
+    pub fn recount(&mut self, blocks: &[Block<'_>]) {
         self.clusters.fill(Cluster::default());
-        self.apply(&members.map(|(row, to)| Move { row, from: UNASSIGNED, to }).collect::<Vec<_>>());
+        for block in blocks {
+            let mut moves = Vec::new();
+            block.for_members(|row, to| moves.push(Move { row: row as u32, from: UNASSIGNED, to }));
+            self.apply(&moves);
+        }
     }
 
     pub fn merge_into(&self, means: &mut ClusterMeans) {

@@ -6,7 +6,7 @@ mod model;
 mod pam;
 mod rows;
 
-use clus_core::{Control, Dissimilarity, Error, Fit, Generator, Labels, Result, Subset, generator};
+use clus_core::{Control, Dissimilarity, Error, Generator, Labels, Result, Subset, generator};
 use clus_metric::engine::memory::DEFAULT_BUDGET;
 use clus_metric::engine::simd::Lane;
 use rand::seq::{SliceRandom, index};
@@ -230,18 +230,4 @@ fn score(
     })
 }
 
-impl<D: Dissimilarity> Fit<D> for KMedoids {
-    type Model = KMedoidsFit;
-
-    fn fit_with(&self, items: &D, control: &Control) -> Result<KMedoidsFit> {
-        self.fit_items(items, control)
-    }
-}
-
-impl Fit<dyn Dissimilarity + '_> for KMedoids {
-    type Model = KMedoidsFit;
-
-    fn fit_with(&self, items: &(dyn Dissimilarity + '_), control: &Control) -> Result<KMedoidsFit> {
-        self.fit_items(items, control)
-    }
-}
+clus_core::fit_distances!(KMedoids => KMedoidsFit, KMedoids::fit_items);

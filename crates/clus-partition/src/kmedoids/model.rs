@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use clus_core::{Control, Error, Labels, Predict, Queries, Result};
+use clus_core::{Control, Error, Labels, Queries, Result};
 
 use crate::closest::Closest;
 
@@ -60,17 +60,7 @@ impl KMedoidsModel {
     }
 }
 
-impl<Q: Queries> Predict<Q> for KMedoidsModel {
-    fn predict_with(&self, queries: &Q, control: &Control) -> Result<Labels> {
-        self.label(queries, control)
-    }
-}
-
-impl Predict<dyn Queries + '_> for KMedoidsModel {
-    fn predict_with(&self, queries: &(dyn Queries + '_), control: &Control) -> Result<Labels> {
-        self.label(queries, control)
-    }
-}
+clus_core::predict_queries!(KMedoidsModel, KMedoidsModel::label);
 
 #[cfg(feature = "serde")]
 #[derive(serde::Deserialize)]

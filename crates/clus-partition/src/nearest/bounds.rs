@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use clus_core::{Control, Points, Result};
+use clus_core::Points;
 use clus_metric::engine::simd::vectors::{i32x16, u16x16};
 use clus_metric::engine::simd::{Lane, Select, Simd, SimdBase, SimdMask, lanes};
 use clus_metric::engine::sketch::{PANEL, Scores, UNREACHABLE, scores};
@@ -35,10 +35,9 @@ impl Bounds {
         ((256 << 10) / size_of_val(points.row(0))).clamp(64, MOST_BLOCK_ROWS).next_multiple_of(PANEL)
     }
 
-    pub fn new<F: Lane>(rows: Range<usize>, centres: &Centres<F>) -> Self {
-        let padded = rows.len().next_multiple_of(PANEL);
-        let lower = vec![0; padded * centres.group_drift.len()];
-        Self { labels: vec![UNASSIGNED; rows.len()], upper: vec![0; padded], lower, rows }
+    pub fn new(rows: Range<usize>) -> Self {
+        let upper = vec![0; rows.len().next_multiple_of(PANEL)];
+        Self { labels: vec![UNASSIGNED; rows.len()], upper, lower: Vec::new(), rows }
     }
 
     pub fn rows(&self) -> Range<usize> {
@@ -50,13 +49,8 @@ impl Bounds {
     }
 
     /// Brings the labels up to date, and returns the changes in row order.
-    pub fn assign<F: Lane>(
-        &mut self,
-        rows: &Sketched<'_, F>,
-        centres: &Centres<F>,
-        control: &Control,
-    ) -> Result<Vec<Move>> {
-        control.check()?;
+    pub fn assign<F: Lane>(&mut self, rows: &Sketched<'_, F>, centres: &Centres<F>) -> Vec<Move> {
+        self.lower.resize(self.upper.len() * centres.group_drift.len(), 0);
         let before = self.labels.clone();
         let mut round = Round {
             first_row: self.rows.start,
@@ -73,9 +67,7 @@ impl Bounds {
         };
         let doubtful = vectorized!(simd => round.run(simd));
         let changed = doubtful.into_iter().map(usize::from).filter(|&at| before[at] != self.labels[at]);
-        Ok(changed
-            .map(|at| Move { row: (self.rows.start + at) as u32, from: before[at], to: self.labels[at] })
-            .collect())
+        changed.map(|at| Move { row: (self.rows.start + at) as u32, from: before[at], to: self.labels[at] }).collect()
     }
 }
 

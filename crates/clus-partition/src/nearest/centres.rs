@@ -15,6 +15,7 @@ const LEAST_BOUND_BYTES: usize = 64 << 20;
 
 pub(crate) struct Centres<F: Lane> {
     pub points: Points<'static, F>,
+    pub(super) sketch: Sketch,
     pub(super) panels: Panels,
     /// The centre in each lane of the panels, and the reverse.
     pub(super) in_slot: Vec<u32>,
@@ -43,6 +44,7 @@ impl<F: Lane> Centres<F> {
             group_drift: vec![0; points.len().div_ceil(group_slots)],
             group_shift: group_slots.ilog2(),
             points,
+            sketch,
             in_slot,
             slot_of,
         })
@@ -57,7 +59,8 @@ impl<F: Lane> Centres<F> {
             let group = self.group_of(centre as u32);
             self.group_drift[group] = self.group_drift[group].max(self.drift[centre]);
         });
-        self.panels = Panels::new(&rows.sketcher.sketch(&points.erased(), control)?, &self.in_slot);
+        self.sketch = rows.sketcher.sketch(&points.erased(), control)?;
+        self.panels = Panels::new(&self.sketch, &self.in_slot);
         self.points = points;
         Ok(())
     }

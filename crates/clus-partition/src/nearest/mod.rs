@@ -1,10 +1,12 @@
 //! The assignment engine: each row's nearest centre by Euclidean distance, kept up to date as the centres move.
 //!
-//! Both methods give the centre of the least [`squared_distance`], and the lowest-numbered one on a tie.
+//! All methods give the centre of the least [`squared_distance`], and the lowest-numbered one on a tie.
 
+mod block;
 mod bounds;
 mod centres;
 mod filter;
+mod sweep;
 
 use clus_core::{Control, Points, Result};
 use clus_metric::engine::simd::Lane;
@@ -13,9 +15,8 @@ use clus_metric::engine::squared::squared_distance;
 use clus_metric::vectorized;
 use rayon::prelude::*;
 
-pub(crate) use self::bounds::Bounds;
+pub(crate) use self::block::{Block, Method};
 pub(crate) use self::centres::Centres;
-pub(crate) use self::filter::Filter;
 
 /// The label of a row that has not been assigned yet.
 pub(crate) const UNASSIGNED: u32 = u32::MAX;
@@ -52,14 +53,11 @@ pub(crate) fn nearest_centres<F: Lane>(
 ) -> Result<Vec<u32>> {
     let rows = Sketched::new(points, centres.len(), 1, control)?;
     let centres = Centres::new(&rows, centres.view().into_owned(), control)?;
+    let method = Method::choose(&rows, centres.points.len(), 1);
+    let assign = |mut block: Block<'_>| block.assign(&rows, &centres, control);
+    let moves: Vec<Vec<Move>> = method.blocks(&rows).into_par_iter().map(assign).collect::<Result<_>>()?;
     let mut labels = vec![0; points.len()];
-    let block_rows = Bounds::block_rows(points);
-    labels.par_chunks_mut(block_rows).enumerate().try_for_each(|(block, labels)| {
-        let mut bounds = Bounds::new(block * block_rows..block * block_rows + labels.len(), &centres);
-        bounds.assign(&rows, &centres, control)?;
-        labels.copy_from_slice(bounds.labels());
-        Ok(())
-    })?;
+    moves.iter().flatten().for_each(|step| labels[step.row as usize] = step.to);
     Ok(labels)
 }
 

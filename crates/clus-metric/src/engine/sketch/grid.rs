@@ -51,6 +51,11 @@ impl Grid {
         self.scale
     }
 
+    #[inline(always)]
+    pub(super) fn radius(&self) -> f64 {
+        self.radius.into()
+    }
+
     pub(super) fn width(&self) -> usize {
         self.origin.len().div_ceil(2)
     }

@@ -20,7 +20,7 @@ use rayon::prelude::*;
 
 use self::basis::Basis;
 use self::grid::Grid;
-pub use self::panels::{PANEL, Panels, Scores, UNREACHABLE, scores};
+pub use self::panels::{PANEL, Panels, Scores, UNREACHABLE, scores, scores_of_lanes};
 use super::memory;
 use super::simd::{Lane, Simd};
 use super::squared::relative_error;
@@ -67,6 +67,13 @@ impl Sketcher {
     #[inline(always)]
     pub fn slack(&self) -> f64 {
         self.slack
+    }
+
+    /// Two sketches whose [norms](Sketch::norm) are below this have lost nothing but rounding, so the slack also
+    /// bounds how far their distance can fall short. It is 0 where rows are cut down to components.
+    #[inline(always)]
+    pub fn whole_below(&self) -> i32 {
+        if self.basis.is_some() { 0 } else { (self.grid.radius() - self.slack).max(0.0).powi(2) as i32 }
     }
 
     /// The largest squared sketch distance that rows at this squared distance, or nearer, can have.

@@ -68,3 +68,25 @@ pub fn scores<S: Simd, const ROWS: usize>(
     }
     sums
 }
+
+/// Like [`scores`] with the roles exchanged: for each of `COUNT` lanes b of `panel` from `first` on, its scores against
+/// all the `rows`, which are given as a line per coordinate pair.
+#[inline(always)]
+pub fn scores_of_lanes<S: Simd, const COUNT: usize>(
+    simd: S,
+    rows: &[[i32; PANEL]],
+    panel: &[[i32; PANEL]],
+    first: usize,
+) -> [Scores<S>; COUNT] {
+    let mut sums = [i32x16::splat(simd, 0); COUNT];
+    for (sum, &start) in sums.iter_mut().zip(&panel[0][first..][..COUNT]) {
+        *sum = i32x16::splat(simd, start);
+    }
+    for (line, pairs) in rows.iter().zip(&panel[1..]) {
+        let line: i16x32<S> = i32x16::load_array_ref(simd, line).bitcast();
+        for (sum, &pair) in sums.iter_mut().zip(&pairs[first..][..COUNT]) {
+            *sum += line.pairwise_dot_product(i32x16::splat(simd, pair).bitcast::<i16x32<S>>());
+        }
+    }
+    sums
+}

@@ -1,0 +1,129 @@
+//! The rows that one thread assigns at a time, by whichever method suits the data. All give the same labels.
+
+use clus_core::{Control, Result};
+use clus_index::engine::{BoxTree, LEAF, Node};
+use clus_metric::engine::simd::Lane;
+
+use super::bounds::Bounds;
+use super::filter::Filter;
+use super::sweep::Sweep;
+use super::{Centres, Move, Sketched};
+
+/// Up to this many coordinate pairs in all centres together, meeting them all costs less than keeping group bounds.
+const MOST_SWEPT_PAIRS: usize = 4096;
+
+/// How rows find their centres.
+pub(crate) enum Method {
+    Sweep,
+    Bounds,
+    Filter(BoxTree),
+}
+
+impl Method {
+    pub fn choose<F: Lane>(rows: &Sketched<'_, F>, clusters: usize, rounds: usize) -> Self {
+        let points = rows.points;
+        // The tree repays its building where many rows share each of many centres, for many rounds.
+        if points.dims() <= Filter::MOST_DIMS && points.len() >= 2048 && clusters.saturating_mul(rounds) >= 256 {
+            return Self::Filter(BoxTree::new(&points.erased()));
+        }
+        let is_cheap = rounds == 1 || clusters * (rows.sketch.width() + 2) <= MOST_SWEPT_PAIRS;
+        if is_cheap && rows.sketcher.whole_below() > 0 { Self::Sweep } else { Self::Bounds }
+    }
+
+    /// Blocks that cover all rows, none of which is assigned yet.
+    pub fn blocks<F: Lane>(&self, rows: &Sketched<'_, F>) -> Vec<Block<'_>> {
+        let len = rows.points.len();
+        let runs = |size: usize| (0..len).step_by(size).map(move |first| first..len.min(first + size));
+        match self {
+            Self::Sweep => runs(Sweep::BLOCK_ROWS).map(Sweep::new).map(Block::Sweep).collect(),
+            Self::Bounds => runs(Bounds::block_rows(rows.points)).map(Bounds::new).map(Block::Bounds).collect(),
+            Self::Filter(tree) => {
+                subtrees(tree.root()).into_iter().map(|top| Block::Filter(Filter::new(tree, top))).collect()
+            }
+        }
+    }
+}
+
+pub(crate) enum Block<'a> {
+    Sweep(Sweep),
+    Bounds(Bounds),
+    Filter(Filter<'a>),
+}
+
+impl Block<'_> {
+    /// Brings the labels up to date, and returns the changes.
+    pub fn assign<F: Lane>(
+        &mut self,
+        rows: &Sketched<'_, F>,
+        centres: &Centres<F>,
+        control: &Control,
+    ) -> Result<Vec<Move>> {
+        control.check()?;
+        match self {
+            Self::Sweep(block) => block.assign(rows, centres, control),
+            Self::Bounds(block) => Ok(block.assign(rows, centres)),
+            Self::Filter(block) => Ok(block.assign(&centres.points.scaled(1.0)?)),
+        }
+    }
+
+    /// Shows `visit` each row and its label.
+    pub fn for_members(&self, mut visit: impl FnMut(usize, u32)) {
+        let visit = |(row, &label)| visit(row, label);
+        match self {
+            Self::Sweep(block) => block.rows().zip(block.labels()).for_each(visit),
+            Self::Bounds(block) => block.rows().zip(block.labels()).for_each(visit),
+            Self::Filter(block) => block.rows().iter().map(|&row| row as usize).zip(block.labels()).for_each(visit),
+        }
+    }
+}
+
+/// Cuts a tree into subtrees of up to 8,192 rows.
+fn subtrees(node: Node) -> Vec<Node> {
+    match node.children() {
+        Some(children) if node.leaves().len() * LEAF > 8192 => children.into_iter().flat_map(subtrees).collect(),
+        _ => vec![node],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clus_core::{Points, generator};
+    use clus_metric::engine::squared::squared_distance;
+    use clus_metric::vectorized;
+    use rand::RngExt;
+
+    use super::*;
+
+    /// Small integers make ties, and the rare far value leaves the sketch's ball.
+    fn lattice(rows: usize, dims: usize, seed: u64) -> Points<'static, f64> {
+        let random = &mut generator(seed, 0);
+        let mut value = |_| f64::from(random.random_range(0..9)) * if random.random_ratio(1, 500) { 1e3 } else { 1.0 };
+        Points::from_vec((0..rows * dims).map(&mut value).collect(), dims).unwrap()
+    }
+
+    #[test]
+    fn every_method_tracks_the_nearest_of_moving_centres() {
+        let control = &Control::new();
+        for (seed, (dims, clusters)) in (0..).zip([(1, 3), (2, 1), (2, 70), (3, 33), (9, 17), (40, 130)]) {
+            let points = lattice(2500, dims, seed);
+            let rows = Sketched::new(&points, clusters, 1, control).unwrap();
+            let tree = (dims <= Filter::MOST_DIMS).then(|| Method::Filter(BoxTree::new(&points.erased())));
+            for method in [Method::Sweep, Method::Bounds].into_iter().chain(tree) {
+                let mut centres = Centres::new(&rows, lattice(clusters, dims, seed + 100), control).unwrap();
+                let (mut blocks, random) = (method.blocks(&rows), &mut generator(seed, 1));
+                for step in [1.0, 0.01, 0.001, 0.3, 0.0] {
+                    for block in &mut blocks {
+                        block.assign(&rows, &centres, control).unwrap();
+                        block.for_members(|row, label| {
+                            let key = |centre| vectorized!(simd => squared_distance(simd, points.row(row), centres.points.row(centre)));
+                            assert_eq!((0..clusters).min_by_key(|&centre| key(centre).to_bits()), Some(label as usize));
+                        });
+                    }
+                    let moved =
+                        centres.points.values().iter().map(|at| at + step * f64::from(random.random_range(-1..=1)));
+                    centres.move_to(&rows, Points::from_vec(moved.collect(), dims).unwrap(), control).unwrap();
+                }
+            }
+        }
+    }
+}
