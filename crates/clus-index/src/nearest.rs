@@ -18,16 +18,19 @@ impl Search<'_> {
     fn list_nearest(&self, k: usize, others_only: bool, control: &Control) -> Result<Neighbours> {
         let writer =
             NeighboursWriter::new(self.rows().iter().map(|_| k), "ask for fewer neighbours, or query in batches")?;
-        let curve = self.index.curve();
+        let (curve, places) = (self.index.curve(), |query: usize| query * k..(query + 1) * k);
         self.for_shortlists(
             k + usize::from(others_only),
             f64::INFINITY,
             control,
             |_| (),
             |(), at, list| {
+                if let Some(&coming) = self.rows().get(at + LEAF) {
+                    writer.prefetch(places(coming as usize));
+                }
                 let query = self.rows()[at] as usize;
                 let wanted = list.iter().filter(|candidate| !(others_only && candidate.row() == query));
-                writer.write(query, wanted.map(|candidate| (candidate.row(), curve.distance(candidate.key()))));
+                writer.write(places(query), wanted.map(|candidate| (candidate.row(), curve.distance(candidate.key()))));
             },
         )?;
         Ok(writer.finish())

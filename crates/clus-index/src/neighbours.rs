@@ -1,3 +1,4 @@
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use clus_core::Result;
@@ -77,9 +78,19 @@ impl NeighboursWriter {
         })
     }
 
+    pub fn places_of(&self, query: usize) -> Range<usize> {
+        self.offsets[query]..self.offsets[query + 1]
+    }
+
+    /// Announces a write.
     #[inline]
-    pub fn write(&self, query: usize, found: impl Iterator<Item = (usize, f64)>) {
-        let places = self.offsets[query]..self.offsets[query + 1];
+    pub fn prefetch(&self, places: Range<usize>) {
+        memory::prefetch(&self.items[places.clone()]);
+        memory::prefetch(&self.distances[places]);
+    }
+
+    #[inline]
+    pub fn write(&self, places: Range<usize>, found: impl Iterator<Item = (usize, f64)>) {
         for ((item, distance), found) in self.items[places.clone()].iter().zip(&self.distances[places]).zip(found) {
             item.store(found.0, Relaxed);
             distance.store(found.1.to_bits(), Relaxed);

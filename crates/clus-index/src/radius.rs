@@ -85,7 +85,7 @@ impl Search<'_> {
                 let mut found = found.into_iter().map(|(key, row)| (row as usize, curve.distance(f64::from_bits(key))));
                 rows.iter()
                     .zip(counts)
-                    .for_each(|(&row, count)| writer.write(row as usize, found.by_ref().take(count)));
+                    .for_each(|(&row, count)| writer.write(writer.places_of(row as usize), found.by_ref().take(count)));
             },
         );
         Ok(writer.finish())

@@ -40,7 +40,10 @@ impl Index<'_> {
         let search = self.search_stored();
         let mut forest = Forest::from_neighbours(&search, min_samples, control)?;
         let (rows, curve) = (self.rows(), self.curve());
-        let core_distances = self.by_row(&forest.cores).into_iter().map(|core| curve.distance(core)).collect();
+        let core_distances = match min_samples {
+            1 => vec![0.0; rows.len()],
+            _ => self.by_row(&forest.cores).into_iter().map(|core| curve.distance(core)).collect(),
+        };
 
         forest.attach_copies(self);
         let stage = control.stage("spanning tree", rows.len() - 1);
@@ -49,12 +52,12 @@ impl Index<'_> {
             forest.grow(&search, &control.silent())?;
             stage.advance(forest.edges.len() - before)?;
         }
-        forest.edges.par_sort_unstable_by_key(|link| (link.weight.to_bits(), link.from, link.to));
+        forest.edges.par_sort_unstable_by_key(|link| link.weight.to_bits());
         let edge = |link: &Link| Edge {
             ends: [link.from, link.to].map(|slot| rows[slot as usize] as usize),
             weight: curve.distance(link.weight),
         };
-        Ok(SpanningTree { edges: forest.edges.iter().map(edge).collect(), core_distances })
+        Ok(SpanningTree { edges: forest.edges.par_iter().with_min_len(1 << 14).map(edge).collect(), core_distances })
     }
 }
 
@@ -139,17 +142,12 @@ impl Forest {
     fn attach_copies(&mut self, index: &Index<'_>) {
         let Some(copies) = index.copies() else { return };
         let slots = index.slots();
-        let copied = slots
-            .iter()
-            .zip(&copies.first)
-            .map(|(&from, &first)| (from, slots[first as usize]))
-            .filter(|(from, to)| from != to);
-        let attach = |(from, to): (u32, u32)| Link {
-            weight: std::mem::replace(&mut self.cores[from as usize], f64::INFINITY),
-            from,
-            to,
-        };
-        let links: Vec<Link> = copied.map(attach).collect();
+        let mut links = vec![NO_LINK; slots.len()];
+        for (&from, &first) in slots.iter().zip(&copies.first).filter(|(from, first)| **from != slots[**first as usize])
+        {
+            let weight = std::mem::replace(&mut self.cores[from as usize], f64::INFINITY);
+            links[from as usize] = Link { weight, from, to: slots[first as usize] };
+        }
         self.join(&links);
     }
 
@@ -180,20 +178,32 @@ impl Forest {
         Ok(())
     }
 
-    /// Adds the links that close no cycle. Equal weights can close one, and any of its links may then be left out.
+    /// Adds the link of each component, if it has one. Following links ends at a component without one, or in a
+    /// cycle of equal weights, whose last link is left out.
     fn join(&mut self, links: &[Link]) {
-        let mut sets = petgraph::unionfind::UnionFind::<u32>::new(self.sizes.len());
-        let joins = |link: &&Link| sets.union(self.components[link.from as usize], self.components[link.to as usize]);
-        self.edges.extend(links.iter().filter(joins));
-        let (mut numbers, mut sizes) = (vec![MIXED; self.sizes.len()], Vec::new());
-        for (component, &size) in self.sizes.iter().enumerate() {
-            let root = sets.find_mut(component as u32) as usize;
-            if numbers[root] == MIXED {
-                numbers[root] = sizes.len() as u32;
-                sizes.push(0);
+        const UNSEEN: u32 = u32::MAX;
+        const ON_PATH: u32 = u32::MAX - 1;
+        let (mut numbers, mut sizes, mut path) = (vec![UNSEEN; links.len()], Vec::new(), Vec::new());
+        for mut next in 0..links.len() {
+            while numbers[next] == UNSEEN {
+                numbers[next] = ON_PATH;
+                path.push(next);
+                let Link { from, to, .. } = links[next];
+                next = if from == to { next } else { self.components[to as usize] as usize };
             }
-            numbers[component] = numbers[root];
-            sizes[numbers[root] as usize] += size;
+            let mut number = numbers[next];
+            if number == ON_PATH
+                && let Some(last) = path.pop()
+            {
+                number = sizes.len() as u32;
+                numbers[last] = number;
+                sizes.push(self.sizes[last]);
+            }
+            for component in path.drain(..) {
+                numbers[component] = number;
+                sizes[number as usize] += self.sizes[component];
+                self.edges.push(links[component]);
+            }
         }
         self.components
             .par_iter_mut()

@@ -5,6 +5,7 @@
 //! Lance-Williams updates, so they stay equal. As the clusters thin, all rows catch up on threads and drop dead columns.
 
 use clus_core::{Curve, Result};
+use clus_metric::engine::memory::prefetch;
 use clus_metric::engine::simd::{Lane, Simd, SimdBase, SimdMask};
 use clus_metric::vectorized;
 use rayon::prelude::*;
@@ -72,6 +73,10 @@ macro_rules! per_formula {
 }
 
 fn replay<F: Lane>(linkage: Linkage, row: &mut [F], size: f64, steps: &[Step]) {
+    // Once the steps touch much of the row, fetching it in order beats their scattered misses.
+    if steps.len() * 256 > size_of_val(row) {
+        prefetch(row);
+    }
     per_formula!(linkage, linkage => for step in steps {
         let to_gone = std::mem::replace(&mut row[step.gone as usize], F::from_f64(f64::INFINITY));
         row[step.kept as usize] = step.update(linkage, row[step.kept as usize], to_gone, size);

@@ -3,6 +3,7 @@
 mod box_tree;
 mod coordinates;
 mod copies;
+mod lane_lists;
 mod layout;
 mod moving;
 pub(crate) mod scanners;
@@ -13,6 +14,7 @@ mod traversal;
 pub use box_tree::BoxTree;
 pub use coordinates::Coordinates;
 pub use copies::Copies;
+pub use lane_lists::LaneLists;
 pub use layout::{LEAF, Node, spatial_order};
 pub use scanners::exact_key;
 pub use shortlist::{Candidate, Shortlists};

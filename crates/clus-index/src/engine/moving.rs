@@ -6,7 +6,7 @@ use clus_core::Norm;
 use clus_metric::engine::simd::vectors::f64x8;
 use clus_metric::engine::simd::{Simd, SimdBase};
 
-use super::scanners::{add_axis, at_most, load};
+use super::scanners::{add_axis, at_most, load, store};
 use super::{BoxTree, LEAF, Node, set_lanes};
 
 impl BoxTree {
@@ -66,8 +66,7 @@ impl BoxTree {
                 }
             }
             let mut stored = [0.0; LEAF];
-            keys[0].store_slice(&mut stored[..8]);
-            keys[1].store_slice(&mut stored[8..]);
+            store(keys, &mut stored);
             let mut unmet = at_most(&keys, &[f64x8::splat(simd, limit); 2]);
             // Nearest first, since the limit that it brings usually rules out the rest.
             while let Some(lane) = set_lanes(unmet).min_by_key(|&lane| stored[lane].to_bits()) {

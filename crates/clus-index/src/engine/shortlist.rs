@@ -1,6 +1,6 @@
 //! The k nearest items of each query in a packet.
 
-use super::{LEAF, Lanes, Node, Visitor, set_lanes};
+use super::{LEAF, LaneLists, Lanes, Node, Visitor, set_lanes};
 
 /// Up to this k a list is kept sorted. A longer one is a heap of candidates that is cut down when it doubles.
 const MOST_SORTED: usize = 32;
@@ -45,11 +45,16 @@ pub struct Shortlists<'a> {
     least_rank: Option<&'a [u32]>,
     lists: [Vec<Candidate>; LEAF],
     limits: [f64; LEAF],
+    /// Filled instead of `lists` by the scanners that can.
+    lanes: Option<LaneLists>,
+    /// Whether the packet has enough queries to repay work in all lanes.
+    is_crowded: bool,
 }
 
 impl<'a> Shortlists<'a> {
     pub(crate) fn new(k: usize, rows: &'a [u32], least_rank: Option<&'a [u32]>) -> Self {
-        Self { k, rows, least_rank, lists: Default::default(), limits: [f64::INFINITY; LEAF] }
+        let lanes = (k <= MOST_SORTED).then(|| LaneLists::new(k));
+        Self { k, rows, least_rank, lanes, is_crowded: false, lists: Default::default(), limits: [f64::INFINITY; LEAF] }
     }
 
     /// The nearest items of one query, nearest first. There are fewer than k only if its limit left some out.
@@ -58,7 +63,7 @@ impl<'a> Shortlists<'a> {
     }
 
     pub(crate) fn begin(&mut self, limits: [f64; LEAF], queries: usize) {
-        self.limits = limits;
+        (self.limits, self.is_crowded) = (limits, queries > LEAF / 4);
         for list in &mut self.lists[..queries] {
             list.clear();
             list.resize(if self.k <= MOST_SORTED { self.k } else { 0 }, Candidate::NONE);
@@ -66,6 +71,16 @@ impl<'a> Shortlists<'a> {
     }
 
     pub(crate) fn end(&mut self, queries: usize) {
+        if let Some(lanes) = self.lanes.as_mut().filter(|lanes| !lanes.is_empty()) {
+            let candidate = |(key, slot): (f64, u32)| Candidate::new(key, self.rows[slot as usize], slot);
+            for (query, list) in self.lists[..queries].iter_mut().enumerate() {
+                match lanes.settled(query) {
+                    Some(nearest) => list.iter_mut().zip(nearest).for_each(|(place, found)| *place = candidate(found)),
+                    None => lanes.contenders(query).for_each(|found| insert_sorted(list, candidate(found))),
+                }
+            }
+            lanes.clear();
+        }
         for list in &mut self.lists[..queries] {
             if self.k > MOST_SORTED {
                 list.sort_unstable();
@@ -80,6 +95,10 @@ impl Visitor for Shortlists<'_> {
     fn enter(&mut self, node: Node, queries: Lanes) -> Lanes {
         // A row with k lower copies loses the tie to each of them.
         if self.least_rank.is_some_and(|ranks| ranks[node.id()] as usize >= self.k) { 0 } else { queries }
+    }
+
+    fn lane_lists(&mut self) -> Option<&mut LaneLists> {
+        self.lanes.as_mut().filter(|_| self.is_crowded)
     }
 
     fn meet(&mut self, query: usize, leaf: usize, hits: Lanes, keys: &[f64; LEAF]) -> f64 {

@@ -7,6 +7,7 @@
 use clus_core::Result;
 use clus_metric::engine::simd::{Simd, lanes};
 
+use super::LaneLists;
 use super::layout::{LEAF, Node};
 use super::scanners::Scanner;
 
@@ -33,7 +34,7 @@ pub fn lanes_where<T>(values: &[T], test: impl Fn(&T) -> bool) -> Lanes {
 
 /// What a search does as its packet walks the tree. A query is named by its lane.
 pub trait Visitor {
-    /// Which of the `queries` whose limits reach into `node` have any use for it.
+    /// Which of the `queries` whose limits reach into `node` have any use for it. It may be asked more than once.
     fn enter(&mut self, _node: Node, queries: Lanes) -> Lanes {
         queries
     }
@@ -41,6 +42,11 @@ pub trait Visitor {
     /// Which `candidates` in a leaf are worth a costly distance. It only saves time: others may still be met.
     fn admit(&mut self, _query: usize, _leaf: usize, candidates: Lanes) -> Lanes {
         candidates
+    }
+
+    /// Lists that a scanner may fill for the whole packet at once, in place of calling [`meet`](Self::meet).
+    fn lane_lists(&mut self) -> Option<&mut LaneLists> {
+        None
     }
 
     /// Takes the `hits`, the slots of a leaf whose `keys` are within the query's limit, and returns its new limit.
@@ -61,13 +67,16 @@ pub(crate) fn traverse<S: Simd, T: Scanner<S>>(
     match home {
         // Starting at home and working outwards needs no box test on the way down.
         Some(leaf) => {
-            let mut node = root;
-            while let Some([left, right]) = node.children() {
+            let (mut node, mut queries) = (root, scanner.within_limits(simd, &touching));
+            while let Some([left, right]) = node.children().filter(|_| queries != 0) {
                 let (own, other) = if leaf < left.leaves().end { (left, right) } else { (right, left) };
-                pending.push((other, scanner.gaps(simd, other), Lanes::MAX));
-                node = own;
+                let gaps = scanner.gaps(simd, other);
+                if queries & scanner.within_limits(simd, &gaps) != 0 {
+                    pending.push((other, gaps, queries));
+                }
+                (node, queries) = (own, visitor.enter(own, queries));
             }
-            pending.push((node, touching, Lanes::MAX));
+            pending.push((node, touching, queries));
         }
         None => pending.push((root, touching, Lanes::MAX)),
     }

@@ -38,11 +38,17 @@ pub(crate) trait Scanner<S: Simd> {
 }
 
 /// One `f64` for each of 16 lanes.
-type Keys<S> = [f64x8<S>; 2];
+pub(super) type Keys<S> = [f64x8<S>; 2];
 
 #[inline(always)]
 pub(super) fn load<S: Simd>(simd: S, values: &[f64; LEAF]) -> Keys<S> {
     [f64x8::from_slice(simd, &values[..8]), f64x8::from_slice(simd, &values[8..])]
+}
+
+#[inline(always)]
+pub(super) fn store<S: Simd>(keys: Keys<S>, values: &mut [f64; LEAF]) {
+    keys[0].store_slice(&mut values[..8]);
+    keys[1].store_slice(&mut values[8..]);
 }
 
 #[inline(always)]
