@@ -18,3 +18,10 @@ pub use clus_metric as metric;
 pub use clus_mixture as mixture;
 #[cfg(feature = "partition")]
 pub use clus_partition as partition;
+
+/// The traits and input types that nearly every program needs.
+pub mod prelude {
+    pub use clus_core::{Control, Dissimilarity, Fit, Labels, Points, Predict, Weighted};
+    #[cfg(feature = "metric")]
+    pub use clus_metric::{Metric, WithMetric};
+}

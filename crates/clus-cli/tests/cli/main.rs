@@ -2,6 +2,7 @@
 
 mod columns;
 mod dist;
+mod families;
 mod forms;
 mod graphs;
 mod grid;

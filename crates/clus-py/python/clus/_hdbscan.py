@@ -129,4 +129,5 @@ class HDBSCAN(DensityEstimator):
         members = self._space.select(rows)
         bands = np.array_split(members.data, min(len(rows), 1 + len(rows) ** 2 // _TILE_CELLS))
         tiles = (_native.cdist(members.native, members.queries(band), False, self._threads) for band in bands)
-        return int(rows[np.concatenate([tile @ self.probabilities_[rows] for tile in tiles]).argmin()])
+        sums = [tile.reshape(-1, len(rows)) @ self.probabilities_[rows] for tile in tiles]
+        return int(rows[np.concatenate(sums).argmin()])

@@ -50,7 +50,7 @@ def optional_count(name: str, value: object, least: int = 1) -> int | None:
 def checked_number(name: str, value: object) -> float:
     """Rust checks the range."""
     if not isinstance(value, int | float | np.integer | np.floating):
-        raise ValueError(f"{name} must be a number, but is {value!r}")
+        raise ValueError(f"{name} must be a number, but is {value!r}")  # noqa: TRY004, as in scikit-learn
     return float(value)
 
 

@@ -1,0 +1,68 @@
+//! The hierarchical, density and mixture subcommands.
+
+use serde_json::json;
+
+use crate::{SIZES, clus, clus_in};
+
+const WITH_OUTLIER: &str = "x\n0\n0.5\n1\n1.9\n9\n20\n20.5\n21\n";
+
+#[test]
+fn each_method_splits_the_rows_and_its_model_does_the_same() {
+    let folder = tempfile::tempdir().unwrap();
+    let methods = ["dbscan --eps 3 --min-samples 2", "hdbscan --min-cluster-size 3 --scale", "gmm -k 2"];
+    for method in methods {
+        let fit = clus_in(folder.path(), &format!("{method} --save model.json --json -"), SIZES).json();
+        let labels = fit["labels"].as_array().unwrap();
+        assert!((0..6).all(|row| (labels[row] == labels[0]) == (row < 3)), "{method}: {labels:?}");
+        assert_eq!(clus_in(folder.path(), "predict model.json - --json", SIZES).json()["labels"], fit["labels"]);
+    }
+}
+
+#[test]
+fn a_tree_is_cut_by_count_or_height() {
+    for cut in ["-k 2", "--height 10 --linkage single", "-k 2 --metric manhattan", "-k 2 --linkage median"] {
+        assert_eq!(clus(&format!("hier - {cut}"), SIZES).labels(), ["0", "0", "0", "1", "1", "1"], "{cut}");
+    }
+    clus("hier - -k 7", SIZES).is_refused_with(&["7", "6 rows"]);
+    clus("hier - -k 2 --linkage ward --metric cosine", SIZES).is_refused_with(&["ward", "Euclidean"]);
+}
+
+#[test]
+fn a_tree_is_written_as_newick_or_a_matrix() {
+    let table = "name,x\nit's,0\nb,1\nc,5\n";
+    let newick = clus("hier - --linkage single --newick - --names name", table);
+    assert!(newick.text().contains("('it''s':1") && newick.text().ends_with(";\n"), "{}", newick.out);
+    let matrix = clus("hier - --linkage complete --linkage-matrix -", table);
+    assert_eq!(matrix.text(), "left,right,height,size\n0,1,1.0,2\n2,3,5.0,3\n");
+}
+
+#[test]
+fn distances_give_the_tree_of_their_points() {
+    let distances = clus("dist -", SIZES);
+    let matrix = |input: &str, metric| clus(&format!("hier - --linkage average -k 3 --json {metric}"), input).json();
+    assert_eq!(matrix(distances.text(), "--metric precomputed")["labels"], matrix(SIZES, "")["labels"]);
+}
+
+#[test]
+fn noise_is_reported_or_given_away() {
+    let dbscan = |more: &str| clus(&format!("dbscan - --eps 1 --min-samples 3 {more}"), WITH_OUTLIER);
+    assert_eq!(dbscan("").labels(), ["0", "0", "0", "0", "-1", "1", "1", "1"]);
+    assert_eq!(dbscan("--roles").labels(), ["1", "1", "1", "0", "0", "1", "1", "1"]);
+    assert_eq!(dbscan("--assign-noise").labels()[4], "0");
+    let cut = clus("optics - --min-samples 3 --cut 1 --json", WITH_OUTLIER).json();
+    assert_eq!(cut["labels"][4], json!(-1));
+}
+
+#[test]
+fn a_useless_eps_gets_a_better_one() {
+    let done = clus("dbscan - --eps 0.01 --min-samples 2", SIZES);
+    assert!(done.err.contains("Nearly every row is noise. Try --eps 1.58"), "{}", done.err);
+    clus("dbscan - --eps -1", SIZES).is_refused_with(&["eps"]);
+    clus("optics - --xi 2", SIZES).is_refused_with(&["xi"]);
+}
+
+#[test]
+fn probabilities_are_columns() {
+    let done = clus("gmm - -k 2 --probabilities", SIZES);
+    assert!(done.text().starts_with("name,w,h,cluster,probability_0,probability_1\n"));
+}
