@@ -9,7 +9,7 @@ const LABELLED: &str = "node,cluster\na,0\nb,0\nc,0\nd,1\ne,1\nf,1\n";
 
 #[test]
 fn each_kind_of_graph_parts_two_groups() {
-    for graph in ["", "--radius 3", "--neighbors 2", "--gamma 0.1", "--gamma 0.1 --threshold 0.5", "--threshold 0.99"] {
+    for graph in ["", "--radius 3", "--neighbors 2", "--gamma 0.1", "--gamma 0.1 --threshold 0.5", "--threshold 0.95"] {
         for command in ["whispers -", "spectral - -k 2", "spectral - -k 2 --assign qr"] {
             assert_eq!(clus(&format!("{command} {graph}"), SIZES).labels(), ["0", "0", "0", "1", "1", "1"], "{graph}");
         }
