@@ -18,6 +18,8 @@ pub use clus_metric as metric;
 pub use clus_mixture as mixture;
 #[cfg(feature = "partition")]
 pub use clus_partition as partition;
+#[cfg(feature = "plot")]
+pub use clus_plot as plot;
 
 /// The traits and input types that nearly every program needs.
 pub mod prelude {
