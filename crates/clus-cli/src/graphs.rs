@@ -4,8 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use clus::graph::{Graph, Similarity};
 use clus::metric::Metric;
+use clus::plot::{Figure, Layout, Link, Scatter};
 
 use crate::edges::Nodes;
+use crate::figures;
 use crate::job::Job;
 use crate::options::ClusterOptions;
 use crate::output::say;
@@ -41,8 +43,12 @@ pub struct GraphOptions {
 /// A graph, and what its nodes stand for.
 pub struct Network {
     pub graph: Graph,
-    /// `None` if the nodes are the job's rows.
-    pub named: Option<Nodes>,
+    source: Source,
+}
+
+enum Source {
+    Rows(Space),
+    Edges(Nodes),
 }
 
 impl GraphOptions {
@@ -50,9 +56,9 @@ impl GraphOptions {
     pub fn read(&self, job: &mut Job, options: &ClusterOptions, clusters: usize) -> Result<Network> {
         let network = if self.edges {
             let (nodes, graph) = Nodes::read(job, options)?;
-            Network { graph: self.threshold.into_iter().try_fold(graph, Graph::above)?, named: Some(nodes) }
+            Network { graph: self.threshold.into_iter().try_fold(graph, Graph::above)?, source: Source::Edges(nodes) }
         } else {
-            Network { graph: self.join_rows(job, options, clusters)?, named: None }
+            self.join_rows(job, options, clusters)?
         };
         let graph = &network.graph;
         let alone = (0..graph.node_count()).filter(|&node| graph.neighbours(node).len() == 0).count();
@@ -61,7 +67,7 @@ impl GraphOptions {
         Ok(network)
     }
 
-    fn join_rows(&self, job: &mut Job, options: &ClusterOptions, clusters: usize) -> Result<Graph> {
+    fn join_rows(&self, job: &mut Job, options: &ClusterOptions, clusters: usize) -> Result<Network> {
         let is_cosine = self.threshold.is_some()
             && self.gamma.is_none()
             && self.metric.choice()? == Choice::Numbers(Metric::Euclidean);
@@ -69,22 +75,33 @@ impl GraphOptions {
         let space = Space::read(job, &options.columns, if is_cosine { &cosine } else { &self.metric })?;
         let items = space.items();
         let default = (items.len() / clusters.max(1)).saturating_sub(1).clamp(1, DEFAULT_NEIGHBORS);
-        job.run(|control| match (self.radius, self.threshold, self.gamma) {
+        let graph = job.run(|control| match (self.radius, self.threshold, self.gamma) {
             (Some(radius), ..) => Graph::within(items, radius, control),
             (_, Some(threshold), None) => Graph::similar(items, Similarity::Complement, threshold, control),
             (_, Some(threshold), Some(gamma)) => Graph::similar(items, Similarity::Rbf { gamma }, threshold, control),
             (_, None, Some(gamma)) => Graph::rbf(items, gamma, control),
             (None, None, None) => Graph::nearest(items, self.neighbors.unwrap_or(default), control),
-        })
+        })?;
+        Ok(Network { graph, source: Source::Rows(space) })
     }
 }
 
 impl Network {
-    /// Writes the labelled table, or for an edge list the labelled nodes.
+    /// Writes the figure and the labelled table, or for an edge list the labelled nodes.
     pub fn write(&self, job: &Job, report: Report) -> Result<()> {
-        match &self.named {
-            Some(nodes) => nodes.write(job, report),
-            None => report.write(job),
+        figures::draw(&job.plot, || self.figure(job, &report.labels))?;
+        match &self.source {
+            Source::Edges(nodes) => nodes.write(job, report),
+            Source::Rows(_) => report.write(job),
         }
+    }
+
+    fn figure(&self, job: &Job, labels: &[i32]) -> Result<Figure> {
+        let links = || self.graph.edges().map(|edge| Link { ends: [edge.a, edge.b], weight: edge.weight });
+        let (layout, names) = match &self.source {
+            Source::Rows(space) => (figures::layout(job, space)?, space.texts()),
+            Source::Edges(_) => (job.run(|control| Layout::of_graph(labels, links(), control))?, &[][..]),
+        };
+        Ok(Scatter::new(&layout, labels)?.names(names)?.edges(links())?.figure())
     }
 }

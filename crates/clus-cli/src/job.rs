@@ -1,6 +1,7 @@
 //! The steps that every subcommand shares: open the table and the outputs, take the columns, and run an algorithm.
 
 use anyhow::{Context, Result, anyhow, ensure};
+use clus::plot::Format;
 use clus::{Control, Error, Points, Weighted};
 
 use crate::gaps::Gaps;
@@ -26,6 +27,7 @@ pub struct Job {
     pub output: Output,
     pub json: bool,
     pub save: Option<Output>,
+    pub plot: Option<(Output, Format)>,
 }
 
 impl Job {
@@ -42,12 +44,13 @@ impl Job {
             advises_scale: true,
             json: options.json,
             save: None,
+            plot: None,
         })
     }
 
-    /// Opens the table and the output of a clustering subcommand.
+    /// Opens the table and the outputs of a clustering subcommand.
     pub fn open(options: &ClusterOptions) -> Result<Self> {
-        Self::new(&options.input, &options.output)
+        Ok(Self { plot: options.plot.open()?, ..Self::new(&options.input, &options.output)? })
     }
 
     /// Also opens the file for the model, if there is one.

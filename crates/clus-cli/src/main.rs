@@ -5,6 +5,7 @@ mod cells;
 mod columns;
 mod commands;
 mod edges;
+mod figures;
 mod gaps;
 mod graphs;
 mod job;

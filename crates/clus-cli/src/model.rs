@@ -8,9 +8,11 @@ use clus::density::{DbscanModel, HdbscanModel};
 use clus::grid::{CliqueModel, Regions};
 use clus::mixture::MixtureModel;
 use clus::partition::{FastClusModel, KMeansModel, KMediansModel, KMedoidsModel, Observations};
+use clus::plot::Figure;
 use clus::{FormatVersion, Labels, Points, Predict};
 use serde::{Deserialize, Serialize};
 
+use crate::figures;
 use crate::job::Job;
 use crate::scaling::Scale;
 use crate::space::Space;
@@ -60,6 +62,19 @@ impl Model {
             Self::FastClus(model) => {
                 let values = job.rows_with_gaps(model.is_nomiss())?;
                 job.run(|control| model.predict_with(&Observations::from_rows(&values, job.columns.len())?, control))
+            }
+        }
+    }
+
+    /// Draws the rows that [`predict`](Self::predict) has labelled.
+    pub fn figure(&self, job: &mut Job, labels: &Labels) -> Result<Figure> {
+        match self {
+            Self::Clique(model) => figures::subspaces(job, model, labels),
+            Self::Sting(regions) => figures::regions(job, regions, labels),
+            Self::Gmm(model) => figures::ellipses(job, model, labels),
+            Self::KMeans(_) | Self::KMedians(_) | Self::FastClus(_) => figures::points(job, labels),
+            Self::Dbscan { rows, .. } | Self::Hdbscan { rows, .. } | Self::KMedoids { medoids: rows, .. } => {
+                rows.alike(job).and_then(|new| figures::items(job, &new, labels))
             }
         }
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use encoding_rs::Encoding;
 
+use crate::figures::PlotOptions;
 use crate::table::Decimal;
 
 /// Where the table is, and how it is written.
@@ -71,6 +72,8 @@ pub struct ClusterOptions {
     pub columns: ColumnOptions,
     #[command(flatten)]
     pub output: OutputOptions,
+    #[command(flatten)]
+    pub plot: PlotOptions,
 }
 
 /// What a subcommand takes if its model can label new rows.

@@ -39,11 +39,16 @@ impl Scale {
         units.iter().enumerate().map(scale).collect()
     }
 
-    /// Standardises each row of `values`. A constant column is only centred.
+    /// What a value is divided by. A constant column is only centred.
+    pub fn unit(&self) -> f64 {
+        if self.deviation > 0.0 { self.deviation } else { 1.0 }
+    }
+
+    /// Standardises each row of `values`.
     pub fn apply(scales: &[Self], values: &mut [f64]) {
         values.par_chunks_mut(scales.len()).with_min_len(1 << 10).for_each(|row| {
             for (value, scale) in row.iter_mut().zip(scales) {
-                *value = (*value - scale.mean) / if scale.deviation > 0.0 { scale.deviation } else { 1.0 };
+                *value = (*value - scale.mean) / scale.unit();
             }
         });
     }

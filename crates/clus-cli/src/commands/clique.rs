@@ -5,6 +5,7 @@ use clus::grid::{Clique, CliqueFit};
 use serde_json::{Value, json};
 
 use crate::cells::{self, CellOptions};
+use crate::figures;
 use crate::job::Job;
 use crate::model::Model;
 use crate::options::{ClusterOptions, SaveOptions};
@@ -77,6 +78,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         ("subspace_clusters", fit.model.clusters().len().into()),
         ("report", json!({ "clusters": clusters })),
     ];
+    figures::draw(&job.plot, || figures::subspaces(&job, &fit.model, &fit.labels))?;
     Report { facts, model: Some(Model::Clique(fit.model)), ..Report::new(fit.labels) }.write(&job)
 }
 

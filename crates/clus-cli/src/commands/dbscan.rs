@@ -1,8 +1,10 @@
 use anyhow::Result;
 use clap::Args;
-use clus::density::{Dbscan, Role};
+use clus::density::{Dbscan, Role, core_distances};
+use clus::plot::{Figure, k_distance};
 use clus::{Fit, Weighted};
 
+use crate::figures;
 use crate::job::Job;
 use crate::labelled::Added;
 use crate::model::Model;
@@ -54,5 +56,16 @@ pub fn run(arguments: Arguments) -> Result<()> {
         || Added { name: "core".into(), values: roles.iter().map(|&role| f64::from(role == Role::Core)).collect() };
     let (labels, added) =
         (arguments.noise.apply(&job, &space, fit.labels)?, arguments.roles.then(cores).into_iter().collect());
+    figures::draw(&job.plot, || figure(&job, &space, &labels, &arguments))?;
     Report { labels, facts, added, model: Some(Model::Dbscan { model: fit.model, rows: space }) }.write(&job)
+}
+
+/// The rows, beside the curve from which eps is chosen. That curve counts rows, so it says nothing of weighted ones.
+fn figure(job: &Job, space: &Space, labels: &[i32], arguments: &Arguments) -> Result<Figure> {
+    let (rows, samples) = (figures::items(job, space, labels)?, arguments.min_samples.max(2));
+    if job.weights.is_some() || samples > labels.len() {
+        return Ok(rows);
+    }
+    let distances = job.run(|control| core_distances(space.items(), samples, control))?;
+    Ok(rows.beside(k_distance(&distances, samples - 1, Some(arguments.eps))?))
 }

@@ -3,6 +3,7 @@ use clap::{Args, ValueEnum};
 use clus::mixture::{Covariance, GaussianMixture};
 use clus::{Fit, Predict, Weighted};
 
+use crate::figures;
 use crate::job::Job;
 use crate::labelled::Added;
 use crate::model::Model;
@@ -94,5 +95,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
         ("rounds", fit.history.len().into()),
         ("converged", fit.converged.into()),
     ];
+    figures::draw(&job.plot, || figures::ellipses(&job, &fit.model, &report.labels))?;
     Report { model: Some(Model::Gmm(fit.model)), ..report }.write(&job)
 }

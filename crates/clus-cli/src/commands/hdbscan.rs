@@ -3,6 +3,7 @@ use clap::Args;
 use clus::Fit;
 use clus::density::{Extraction, Hdbscan, Selection};
 
+use crate::figures;
 use crate::job::Job;
 use crate::labelled::Added;
 use crate::model::Model;
@@ -65,5 +66,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
         .map(|(name, values)| Added { name: name.into(), values })
         .collect();
     let labels = arguments.noise.apply(&job, &space, fit.labels)?;
+    figures::draw(&job.plot, || figures::items(&job, &space, &labels))?;
     Report { added, model: Some(Model::Hdbscan { model: fit.model, rows: space }), ..Report::new(labels) }.write(&job)
 }

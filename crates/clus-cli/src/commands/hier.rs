@@ -4,16 +4,22 @@ use anyhow::Result;
 use clap::{ArgGroup, Args};
 use clus::Fit;
 use clus::hier::{Agglomerative, Linkage};
+use clus::plot::{DendrogramOptions, dendrogram};
 
+use crate::figures;
 use crate::job::Job;
 use crate::options::ClusterOptions;
 use crate::output::Output;
 use crate::report::Report;
 use crate::space::{MetricOptions, Space};
 
+/// The options that ask for a result; one is needed.
+const RESULTS: [&str; 5] = ["k", "height", "newick", "linkage_matrix", "plot"];
+
 /// Merge the rows into a tree, and cut it into clusters
 #[derive(Debug, Args)]
-#[command(group(ArgGroup::new("wanted").args(["k", "height", "newick", "linkage_matrix"]).required(true).multiple(true)))]
+#[command(group(ArgGroup::new("wanted").args(RESULTS).required(true).multiple(true)))]
+#[command(group(ArgGroup::new("named").args(["newick", "plot"]).multiple(true)))]
 pub struct Arguments {
     /// Cut the tree into this many clusters
     #[arg(short, long = "clusters", conflicts_with = "height")]
@@ -27,8 +33,8 @@ pub struct Arguments {
     /// Write the tree as Newick text; - is standard output
     #[arg(long, value_name = "FILE")]
     newick: Option<PathBuf>,
-    /// The column that names the leaves in Newick text [default: row numbers from 1]
-    #[arg(long, value_name = "COLUMN", requires = "newick")]
+    /// The column that names the leaves in Newick text and in the figure [default: row numbers from 1]
+    #[arg(long, value_name = "COLUMN", requires = "named")]
     names: Option<String>,
     /// Write the tree as SciPy's linkage matrix, in CSV; - is standard output
     #[arg(long, value_name = "FILE")]
@@ -64,9 +70,20 @@ pub fn run(arguments: Arguments) -> Result<()> {
         .or(arguments.height.map(|height| tree.cut_height(height)))
         .transpose()?;
 
+    let name = |row: usize| names.as_ref().map_or_else(|| row.to_string(), |names| names[row - 1].clone());
+    let leaf_names = || Vec::from_iter(job.row_numbers().into_iter().map(name));
+    figures::draw(&job.plot, || {
+        let names = match (space.texts(), &names) {
+            (texts @ [_, ..], None) => texts.to_vec(),
+            _ => leaf_names(),
+        };
+        let options = DendrogramOptions { labels: cut.as_deref(), names: Some(&names), cut: arguments.height };
+        let figure = dendrogram(&tree, options)?;
+        let Some(labels) = &cut else { return Ok(figure) };
+        Ok(figure.beside(figures::items(&job, &space, labels)?))
+    })?;
     if let Some(output) = newick {
-        let name = |row: usize| names.as_ref().map_or_else(|| row.to_string(), |names| names[row - 1].clone());
-        let text = tree.to_newick(&job.row_numbers().into_iter().map(name).collect::<Vec<_>>())?;
+        let text = tree.to_newick(&leaf_names())?;
         output.write(|out| Ok(writeln!(out, "{text}")?))?;
     }
     if let Some(output) = matrix {

@@ -4,6 +4,7 @@ use clus::partition::{KMeans, MiniBatchKMeans, Start};
 use clus::{Fit, Points, Weighted};
 use serde_json::Value;
 
+use crate::figures;
 use crate::job::Job;
 use crate::model::Model;
 use crate::options::{ClusterOptions, SaveOptions};
@@ -79,6 +80,7 @@ pub fn run(Arguments { search, spherical, mini_batch, weights, shared, save }: A
         let fit = fit(&kmeans.max_iter(search.max_iter).tolerance(search.tol).seed(shared.seed), points, &job)?;
         (rounds_facts(("inertia", fit.inertia), fit.rounds, fit.converged), fit.model, fit.labels)
     };
+    figures::draw(&job.plot, || figures::points(&job, &labels))?;
     Report { facts, model: Some(Model::KMeans(model)), ..Report::new(labels) }.write(&job)
 }
 

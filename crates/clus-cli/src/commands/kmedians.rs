@@ -4,6 +4,7 @@ use clus::Fit;
 use clus::partition::KMedians;
 
 use super::kmeans::{SearchOptions, rounds_facts};
+use crate::figures;
 use crate::job::Job;
 use crate::model::Model;
 use crate::options::{ClusterOptions, SaveOptions};
@@ -31,5 +32,6 @@ pub fn run(Arguments { search, shared, save }: Arguments) -> Result<()> {
     let points = job.read_points(&shared.columns, None)?;
     let fit = job.run(|control| kmedians.fit_with(&points, control))?;
     let facts = rounds_facts(("cost", fit.cost), fit.rounds, fit.converged);
+    figures::draw(&job.plot, || figures::points(&job, &fit.labels))?;
     Report { facts, model: Some(Model::KMedians(fit.model)), ..Report::new(fit.labels) }.write(&job)
 }

@@ -3,6 +3,7 @@ use clap::{Args, ValueEnum};
 use clus::Fit;
 use clus::partition::{KMedoids, MedoidMethod, MedoidStart};
 
+use crate::figures;
 use crate::job::Job;
 use crate::model::Model;
 use crate::options::{ClusterOptions, SaveOptions};
@@ -83,5 +84,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let rows: Vec<usize> = fit.model.medoids().iter().map(|&medoid| job.gaps.row(medoid) + 1).collect();
     let facts = vec![("cost", fit.cost.into()), ("medoids", rows.into()), ("converged", fit.converged.into())];
     let model = medoids.map(|medoids| Model::KMedoids { model: fit.model, medoids });
+    figures::draw(&job.plot, || figures::items(&job, &space, &fit.labels))?;
     Report { facts, model, ..Report::new(fit.labels) }.write(&job)
 }

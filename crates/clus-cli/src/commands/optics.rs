@@ -2,7 +2,9 @@ use anyhow::Result;
 use clap::Args;
 use clus::Fit;
 use clus::density::{Optics, Steep};
+use clus::plot::{ReachabilityOptions, reachability};
 
+use crate::figures;
 use crate::job::Job;
 use crate::labelled::Added;
 use crate::noise::{NoiseOptions, advise_eps, uninformative};
@@ -51,10 +53,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
     })?;
 
     let mut facts = Vec::new();
-    let labels = if let Some(eps) = arguments.cut {
+    let (labels, nested) = if let Some(eps) = arguments.cut {
         let labels = fit.cut(eps)?;
         advise_eps(&job, &space, &labels, ("--cut", eps), arguments.min_samples)?;
-        labels
+        (labels, Vec::new())
     } else {
         let found = fit.steep_clusters(steep)?;
         if let Some(fault) = uninformative(&found.labels) {
@@ -63,8 +65,14 @@ pub fn run(arguments: Arguments) -> Result<()> {
         if job.json {
             facts.push(("nested", found.ranges.iter().map(|range| vec![*range.start(), *range.end()]).collect()));
         }
-        found.labels
+        (found.labels, found.ranges)
     };
+    let labels = arguments.noise.apply(&job, &space, labels)?;
+    figures::draw(&job.plot, || {
+        let marks = ReachabilityOptions { cut: arguments.cut, nested: &nested };
+        let valleys = reachability(fit.ordering(), fit.reachability(), &labels, marks)?;
+        Ok(valleys.beside(figures::items(&job, &space, &labels)?))
+    })?;
 
     let mut added = Vec::new();
     if arguments.reachability {
@@ -80,5 +88,5 @@ pub fn run(arguments: Arguments) -> Result<()> {
         ];
         added.extend(columns.map(|(name, values)| Added { name: name.into(), values }));
     }
-    Report { facts, added, ..Report::new(arguments.noise.apply(&job, &space, labels)?) }.write(&job)
+    Report { facts, added, ..Report::new(labels) }.write(&job)
 }

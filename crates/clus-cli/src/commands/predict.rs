@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
+use crate::figures::{self, PlotOptions};
 use crate::job::Job;
 use crate::model::ModelFile;
 use crate::options::{InputOptions, OutputOptions};
@@ -17,11 +18,15 @@ pub struct Arguments {
     input: InputOptions,
     #[command(flatten)]
     output: OutputOptions,
+    #[command(flatten)]
+    plot: PlotOptions,
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let file = ModelFile::load(&arguments.model)?;
-    let mut job = Job::new(&arguments.input, &arguments.output)?;
+    let (plot, mut job) = (arguments.plot.open()?, Job::new(&arguments.input, &arguments.output)?);
     job.follow(&file.columns, file.scaling)?;
-    Report::new(file.model.predict(&mut job)?).write(&job)
+    let labels = file.model.predict(&mut job)?;
+    figures::draw(&plot, || file.model.figure(&mut job, &labels))?;
+    Report::new(labels).write(&job)
 }

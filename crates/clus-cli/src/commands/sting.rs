@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::cells::{self, CellOptions};
 use crate::columns;
+use crate::figures;
 use crate::job::Job;
 use crate::model::Model;
 use crate::options::{ClusterOptions, SaveOptions};
@@ -112,6 +113,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         ("report", json!({ "clusters": clusters })),
     ];
     let report = Report::new(answer.labels()?);
+    figures::draw(&job.plot, || figures::regions(&job, &answer.regions, &report.labels))?;
     Report { facts, model: Some(Model::Sting(answer.regions)), ..report }.write(&job)
 }
 

@@ -96,6 +96,34 @@ impl Space {
         }
     }
 
+    /// The metric, if the items are rows of numbers.
+    pub fn metric(&self) -> Option<&Metric> {
+        if let Self::Numbers(rows) = self { Some(rows.metric().metric()) } else { None }
+    }
+
+    /// The items, if they are strings.
+    pub fn texts(&self) -> &[String] {
+        if let Self::Strings(strings) = self { &strings.texts } else { &[] }
+    }
+
+    /// The rows of a job that has this space's columns, under the same kind of metric.
+    pub fn alike(&self, job: &mut Job) -> Result<Self> {
+        Ok(match self {
+            Self::Numbers(rows) => {
+                let points = points(job, rows.metric().metric())?;
+                Self::Numbers(Box::new(job.check(rows.metric().apply(points))?))
+            }
+            Self::Mixed { numeric, .. } => {
+                let columns = mixed(job, numeric)?;
+                Self::Mixed { rows: job.check(Gower::new(&columns))?, numeric: numeric.clone() }
+            }
+            &Self::Strings(Strings { edits, .. }) => {
+                Self::Strings(Strings { edits, texts: strings::read(job, edits)? })
+            }
+            Self::Precomputed(_) => bail!(NO_NEW_ROWS),
+        })
+    }
+
     /// A copy of the given items under the same fitted metric.
     pub fn select(&self, items: &[usize]) -> Result<Self> {
         Ok(match self {
@@ -128,7 +156,7 @@ impl Space {
     }
 }
 
-fn depends_on_units(metric: &Metric) -> bool {
+pub fn depends_on_units(metric: &Metric) -> bool {
     use Metric::*;
     matches!(metric, Euclidean | SquaredEuclidean | Manhattan | Chebyshev | Minkowski(_))
 }

@@ -3,6 +3,7 @@
 mod columns;
 mod dist;
 mod families;
+mod figures;
 mod forms;
 mod graphs;
 mod grid;

@@ -9,6 +9,7 @@ use clus::{Fit, Points};
 use serde_json::Value;
 
 use crate::columns;
+use crate::figures;
 use crate::job::Job;
 use crate::labelled::Added;
 use crate::model::Model;
@@ -147,6 +148,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     } else {
         say(listing::listing(&fit.report, &job.names()));
     }
+    figures::draw(&job.plot, || figures::points(&job, &fit.labels))?;
     Report { facts, added, model: Some(Model::FastClus(fit.model)), labels: fit.labels }.write(&job)
 }
 
