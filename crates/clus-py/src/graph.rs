@@ -17,7 +17,7 @@ type SpectralResult<'py> = (Integers<'py>, Bound<'py, PyArray2<f64>>, Doubles<'p
 
 /// `None` once the arrays have been handed over.
 #[pyclass(name = "Graph", module = "clus._native")]
-struct NativeGraph(Option<Graph>);
+pub struct NativeGraph(Option<Graph>);
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -34,6 +34,12 @@ struct SpectralOptions {
 impl From<Graph> for NativeGraph {
     fn from(graph: Graph) -> Self {
         Self(Some(graph))
+    }
+}
+
+impl NativeGraph {
+    pub fn get(&self) -> PyResult<&Graph> {
+        self.0.as_ref().ok_or_else(spent)
     }
 }
 
@@ -108,7 +114,7 @@ impl NativeGraph {
             other => return Err(exception(Error::parameter("weighting", "top, lin or log", other))),
         };
         let whispers = ChineseWhispers::new().weighting(weighting).max_iter(max_iter).runs(runs).seed(seed);
-        let graph = self.0.as_ref().ok_or_else(spent)?;
+        let graph = self.get()?;
         let fit = run(py, threads, |control| whispers.fit_with(graph, control))?;
         Ok((labels(py, Ok(fit.labels))?, fit.agreement.into_pyarray(py), fit.sweeps, fit.converged))
     }
@@ -130,7 +136,7 @@ impl NativeGraph {
         let spectral = Spectral::new(options.clusters).dims(options.dims).eigenvalues(options.eigenvalues);
         let spectral = spectral.assignment(assignment).restarts(options.restarts).seed(options.seed);
         let spectral = options.tolerance.into_iter().fold(spectral, Spectral::tolerance);
-        let graph = self.0.as_ref().ok_or_else(spent)?;
+        let graph = self.get()?;
         let fit = run(py, threads, |control| spectral.fit_with(graph, control))?;
         let found = fit.embedding;
         let (points, eigenvalues) =

@@ -16,6 +16,7 @@ mod minibatch;
 mod mixture;
 mod neighbours;
 mod pickled;
+mod plot;
 mod runner;
 mod space;
 
@@ -36,5 +37,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     minibatch::register(module)?;
     mixture::register(module)?;
     neighbours::register(module)?;
+    plot::register(module)?;
     Ok(())
 }

@@ -11,7 +11,7 @@ use crate::runner::run;
 /// A model or parts of one, as flat arrays. `spread` holds precisions, or their factors.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Parameters<'py> {
+pub struct Parameters<'py> {
     covariance: String,
     weights: Option<Vec<f64>>,
     means: Option<PyReadonlyArray1<'py, f64>>,
@@ -35,7 +35,7 @@ impl Parameters<'_> {
         Ok((covariance, Given { weights: self.weights, means, spread, log_likelihood: self.log_likelihood }))
     }
 
-    fn model(self, py: Python<'_>) -> PyResult<MixtureModel> {
+    pub fn model(self, py: Python<'_>) -> PyResult<MixtureModel> {
         let (covariance, given) = self.unpack(py)?;
         run(py, 0, |_| match given {
             Given { weights: Some(weights), means: Some(means), spread: Some(spread), .. } => {

@@ -1,5 +1,6 @@
 """Fast, exact cluster analysis, under scikit-learn's and SciPy's names."""
 
+from clus import plot
 from clus._clique import Clique
 from clus._density import DBSCAN, OPTICS
 from clus._distances import cdist, cosine_similarity, mahalanobis_to_distribution, pdist
@@ -43,6 +44,7 @@ __all__ = [
     "linkage",
     "mahalanobis_to_distribution",
     "pdist",
+    "plot",
     "spectral_clustering",
     "to_newick",
 ]
