@@ -32,6 +32,14 @@ fn names_stay_text() {
 }
 
 #[test]
+fn names_do_not_cover_each_other() {
+    let layout = Layout::of_points(&Points::from_rows(&[1.0; 6], 2).unwrap(), &["x", "y"]).unwrap();
+    let names = ["above", "below", "hidden"].map(String::from);
+    let svg = Scatter::new(&layout, &[0; 3]).unwrap().names(&names).unwrap().figure().to_svg();
+    assert!(svg.contains(">below<") && !svg.contains("hidden") && svg.contains("left out for room: 1"));
+}
+
+#[test]
 fn a_million_points_with_cells_and_edges_stay_under_two_megabytes() {
     let (rows, values) = (1_000_000, noise(2_000_000));
     let labels: Vec<_> = (0..rows as i32).map(|row| row % 700 - 1).collect();

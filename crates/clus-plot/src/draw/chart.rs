@@ -11,6 +11,7 @@ pub const FRAME_HEIGHT: f64 = 376.0;
 const TOP: f64 = 52.0;
 const MARGIN: f64 = 14.0;
 const SMALL: f64 = 11.0;
+const TAG_ROOM: f64 = 110.0;
 const LEGEND_LINES: usize = 20;
 
 pub struct Chart {
@@ -21,6 +22,8 @@ pub struct Chart {
     width: f64,
     notes: Vec<String>,
     marks: Vec<Mark>,
+    /// The centre and the half width of each tag.
+    tags: Vec<(Place, f64)>,
 }
 
 pub(super) fn heading(title: &str) -> Text {
@@ -45,7 +48,7 @@ impl Chart {
         let levels = y.ticks(8);
         let (left, bottom) = ((40.0 + widest(&levels)).ceil(), TOP + FRAME_HEIGHT - footer);
         let width = left + FRAME_WIDTH + 2.0 * MARGIN;
-        let mut chart = Self { x, y, left, bottom, width, notes: Vec::new(), marks: Vec::new() };
+        let mut chart = Self { x, y, left, bottom, width, notes: Vec::new(), marks: Vec::new(), tags: Vec::new() };
         chart.draw_axes(levels);
         chart
     }
@@ -107,12 +110,20 @@ impl Chart {
         self.marks.extend(groups.into_iter().map(|((_, colour), shapes)| mark(shapes, colour)));
     }
 
-    /// A text on a pale ground, to be read over other marks.
-    pub fn tag(&mut self, words: &str, [x, y]: Place) {
-        let text = small(words, [x, y + 4.0], Anchor::Middle);
+    /// A text on a pale ground, to be read over other marks. It is left out, and the answer is false, where it would
+    /// cover an earlier one.
+    pub fn tag(&mut self, words: &str, [x, y]: Place) -> bool {
+        let mut text = small(words, [x, y + 4.0], Anchor::Middle).within(TAG_ROOM);
         let half = text.width() / 2.0 + 2.0;
+        let x = x.clamp(self.left + half + 1.0, self.left + FRAME_WIDTH - half - 1.0);
+        if self.tags.iter().any(|(other, reach)| (other[0] - x).abs() < reach + half && (other[1] - y).abs() < 14.0) {
+            return false;
+        }
+        self.tags.push(([x, y], half));
+        text.place[0] = x;
         self.add(Mark::Areas(vec![rectangle([x - half, y - 7.0], [x + half, y + 7.0])], Colour::WHITE.faded(80)));
         self.text(text);
+        true
     }
 
     /// A dashed line across the frame at the value `y`, with a caption.

@@ -10,6 +10,8 @@ use crate::thinning::sample;
 
 /// Each takes about 110 bytes of SVG.
 const MOST_CELLS: usize = 6000;
+/// The share of an axis that stands for all of it in a cell. It lies within the axis' margin.
+const STRIP: f64 = 0.03;
 
 /// A box that belongs to a cluster.
 #[derive(Debug, Clone, PartialEq)]
@@ -55,11 +57,19 @@ impl Tiles {
     }
 
     pub fn draw(&self, chart: &mut Chart) {
-        let boxes = Vec::from_iter(self.shown.iter().map(|&(colour, [from, to])| (colour, chart.rectangle(from, to))));
-        chart.add_by_colour(boxes.clone(), |boxes, colour| Mark::Areas(boxes, colour.faded(16)));
+        // Bands across the whole frame would cross, and bury the other cells.
+        let ends = [&chart.x, &chart.y].map(|axis| axis.low + STRIP * (axis.high - axis.low));
+        let is_strip = |end: f64| self.columns > 1 && end == f64::INFINITY;
+        let boxes = Vec::from_iter(self.shown.iter().map(|&(colour, [from, to])| {
+            (colour, chart.rectangle(from, [0, 1].map(|axis| if is_strip(to[axis]) { ends[axis] } else { to[axis] })))
+        }));
+        chart.add_by_colour(boxes.clone(), |boxes, colour| Mark::Areas(boxes, colour.faded(20)));
         chart.add_by_colour(boxes, |boxes, colour| Mark::Lines(boxes, Pen::solid(colour.faded(50), 0.5)));
         if self.columns > 2 {
-            chart.note(format!("Cells are seen along 2 of the {} columns.", self.columns));
+            chart.note(format!("2 of {} columns are shown.", self.columns));
+        }
+        if self.corners().flatten().any(|&end| is_strip(end)) {
+            chart.note("Cells at an axis span the other one.");
         }
         if self.total > self.shown.len() {
             chart.note(format!("{} of {} cells are drawn.", self.shown.len(), self.total));

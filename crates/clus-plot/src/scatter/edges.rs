@@ -45,7 +45,11 @@ impl Edges {
         let lines = self.shown.iter().map(|&(_, Link { ends: [a, b], .. })| {
             (if labels[a] == labels[b] { Colour::of(labels[a]) } else { Colour::INK }, vec![places[a], places[b]])
         });
-        let (percent, width) = if self.shown.len() > 500 { (25, 0.5) } else { (50, 1.0) };
+        let (percent, width) = match self.shown.len() {
+            ..=300 => (55, 1.0),
+            301..=3000 => (45, 0.7),
+            _ => (25, 0.5),
+        };
         chart.add_by_colour(lines, |lines, colour| Mark::Lines(lines, Pen::solid(colour.faded(percent), width)));
         if self.total > self.shown.len() {
             chart.note(format!("The {} heaviest of {} edges are drawn.", self.shown.len(), self.total));

@@ -4,6 +4,7 @@ mod cells;
 mod edges;
 mod ellipses;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use clus_core::{Error, Result};
@@ -14,7 +15,7 @@ use self::cells::Tiles;
 use self::edges::Edges;
 use self::ellipses::Outline;
 use crate::Figure;
-use crate::draw::{Anchor, Axis, Chart, Colour, Mark, Place, Text};
+use crate::draw::{Axis, Chart, Colour, Mark, Place};
 use crate::layout::{Layout, Link, View};
 use crate::thinning::rank;
 
@@ -79,15 +80,15 @@ impl<'a> Scatter<'a> {
 
         self.tiles.draw(&mut chart);
         self.edges.draw(&mut chart, &places, self.labels);
+        self.draw_names(&mut chart, &places);
         self.draw_dots(&mut chart, &places);
         ellipses::draw(&mut chart, &self.outlines, &self.layout.view);
-        for (name, &[x, y]) in self.names.iter().zip(&places) {
-            chart.text(Text::new(name, [x, y - 7.0], Anchor::Middle, 9.0).within(70.0));
-        }
         if clusters > Colour::DISTINCT {
             chart.note("Colours repeat.");
             if clusters <= MOST_TAGS && self.names.is_empty() {
-                sizes.range(0..).for_each(|(&label, _)| self.draw_number(&mut chart, &places, label));
+                let mut largest_first = Vec::from_iter(sizes.range(0..));
+                largest_first.sort_by_key(|&(_, size)| Reverse(size));
+                largest_first.into_iter().for_each(|(&label, _)| self.draw_number(&mut chart, &places, label));
             }
         }
         chart.legend(&sizes);
@@ -121,6 +122,17 @@ impl<'a> Scatter<'a> {
         let radius = (12.0 / (places.len() as f64).powf(0.24)).clamp(1.3, 4.0);
         let dots = rows.into_iter().map(|row| (Colour::of(self.labels[row]), places[row]));
         chart.add_by_colour(dots, |places, colour| Mark::Dots { places, radius, colour });
+    }
+
+    /// A name stands above its dot, or else below it.
+    fn draw_names(&self, chart: &mut Chart, places: &[Place]) {
+        let mut crowded = 0;
+        for (name, &[x, y]) in self.names.iter().zip(places) {
+            crowded += usize::from(!chart.tag(name, [x, y - 11.0]) && !chart.tag(name, [x, y + 11.0]));
+        }
+        if crowded > 0 {
+            chart.note(format!("Names left out for room: {crowded}."));
+        }
     }
 
     /// The number goes on the member nearest to the cluster's mean, since the mean itself may lie in another cluster.
