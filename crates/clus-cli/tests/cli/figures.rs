@@ -32,7 +32,7 @@ fn each_command_and_its_model_draw_the_figure_that_suits_them() {
         ("clique - --intervals 3 --full-space --save m", "fill-opacity"),
         ("sting - --depth 2 --save m", "fill-opacity"),
         ("dbscan - --eps 1 --min-samples 2", "6 of 6 rows have that neighbour"),
-        ("hier - -k 2 --names name", ">Flo<"),
+        ("hier - -k 2", "cut at"),
         ("optics - --min-samples 3", "nested"),
         ("optics - --min-samples 3 --cut 1", "cut at 1"),
         ("whispers -", "stroke-opacity"),
@@ -66,6 +66,8 @@ fn a_tree_needs_no_cut_to_be_drawn() {
     let folder = tempfile::tempdir().unwrap();
     assert_eq!(clus_in(folder.path(), "hier - --plot p.png", SIZES).text(), "");
     assert!(fs::read(folder.path().join("p.png")).unwrap().starts_with(b"\x89PNG"));
+    clus_in(folder.path(), "hier - --names name --plot p.svg", SIZES).text();
+    assert_shows(&fs::read_to_string(folder.path().join("p.svg")).unwrap(), &[">Ann<", ">Flo<"]);
 }
 
 #[test]
