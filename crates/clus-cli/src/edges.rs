@@ -1,18 +1,23 @@
 //! An edge list with named nodes: reading it as a graph, and writing a row for each node.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use arrow_array::{ArrayRef, StringArray};
+use arrow_schema::{DataType, Field, Schema};
 use clus::graph::{Edge, Graph};
 use serde_json::{Map, Value, json};
 
 use crate::columns::{find_all, words};
+use crate::formats::Format;
+use crate::gaps::Gaps;
 use crate::job::Job;
-use crate::labelled::Style;
+use crate::labelled::{self, Added, Style, as_text};
 use crate::options::ClusterOptions;
 use crate::output::say;
 use crate::report::Report;
-use crate::table::{Decimal, Table};
+use crate::table::Table;
 use crate::words::{excerpt, list};
 
 /// The words by which a header marks the column of weights.
@@ -37,7 +42,7 @@ impl Nodes {
         // A first row of text passes for a header, but a header does not name nodes.
         let first = [columns[0], columns[1]].map(|column| &table.layout.names[column]);
         let is_node = |name: &&String| !name.is_empty() && (from.contains(name) || to.contains(name));
-        let is_guess = table.layout.header.is_some() && !options.input.header;
+        let is_guess = table.layout.header.is_some() && !options.input.header && !table.origin().is_typed();
         let is_edge = is_guess && first.iter().any(is_node);
         ensure!(
             !is_edge || table.surveys.len() == 2,
@@ -86,11 +91,14 @@ impl Nodes {
             let added = report.added.into_iter().map(|added| (added.name, Value::from(added.values)));
             return job.output.write_json(&figures.chain(added).collect::<Map<_, _>>());
         }
+        if !job.output.format.is_text() {
+            return self.write_typed(job, report);
+        }
         let style = Style::of(&job.table);
         let mut writer = csv::WriterBuilder::new().delimiter(style.separator).from_writer(Vec::new());
         writer.write_record(["node", "cluster"].into_iter().chain(report.added.iter().map(|added| &*added.name)))?;
         for (node, name) in self.names.iter().enumerate() {
-            writer.write_field(as_text(name))?;
+            writer.write_field(&*as_text(name))?;
             let values =
                 [report.labels[node].into()].into_iter().chain(report.added.iter().map(|added| added.values[node]));
             writer.write_record(values.map(|value| {
@@ -100,6 +108,17 @@ impl Nodes {
             }))?;
         }
         job.output.write(|out| Ok(out.write_all(&writer.into_inner()?)?))
+    }
+
+    fn write_typed(&self, job: &Job, Report { labels, mut added, .. }: Report) -> Result<()> {
+        added.insert(0, Added { name: "cluster".into(), values: labels.iter().map(|&label| label.into()).collect() });
+        if job.output.format == Format::Numpy {
+            return labelled::write_array(&job.output, labels.len(), &added, &Gaps::default());
+        }
+        let schema = Schema::new(vec![Field::new("node", DataType::Utf8, false)]);
+        let nodes: ArrayRef = Arc::new(StringArray::from_iter_values(&self.names));
+        let (batches, names) = (Box::new([Ok(vec![nodes])].into_iter()), added.iter().map(|added| added.name.clone()));
+        labelled::write_parquet(&job.output, (schema, batches), names, &added, &Gaps::default())
     }
 }
 
@@ -127,10 +146,4 @@ fn choose_columns(table: &Table, options: &ClusterOptions) -> Result<Vec<usize>>
          and give --separator if the cells were not told apart"
     );
     Ok(chosen)
-}
-
-/// An apostrophe keeps a spreadsheet from running a name as a formula.
-fn as_text(name: &str) -> String {
-    let is_formula = name.trim_start().starts_with(['=', '+', '-', '@']) && Decimal::Point.parse(name).is_none();
-    format!("{}{name}", if is_formula { "'" } else { "" })
 }

@@ -1,14 +1,19 @@
 //! Writes the input table with columns added on the right.
 //!
-//! Each row is copied as it was written, with its separator, quotes and spaces. So text is never altered, and none can
-//! turn into a spreadsheet formula.
+//! A row of text is copied as it was written, with its separator, quotes and spaces. So text is never altered, and none
+//! can turn into a spreadsheet formula. In other formats a cell has a type, and text that CSV would make a formula is
+//! marked as text.
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
+use arrow_schema::Schema;
 
+use crate::formats::{Format, Heading, numpy, parquet, push_cell};
 use crate::gaps::Gaps;
-use crate::table::{Decimal, Table};
+use crate::output::Output;
+use crate::table::{Batches, Decimal, Table, is_gap};
 
 /// A column of results, with one value for each row that the job used. NaN leaves a cell empty.
 pub struct Added {
@@ -27,15 +32,91 @@ pub fn free_name(table: &Table, name: &str) -> String {
     free
 }
 
-/// Writes every row. The added cells of a row with a gap are empty.
-pub fn write(out: &mut dyn Write, table: &Table, added: &[Added], gaps: &Gaps) -> Result<()> {
-    let (layout, style) = (&table.layout, Style::of(table));
-    let mut header = layout.header.clone().map_or_else(|| layout.names.clone(), |header| vec![header]);
-    header.extend(added.iter().map(|column| free_name(table, &column.name)));
-    writeln!(out, "{}", header.join(&char::from(style.separator).to_string()))?;
+/// Writes every row. The added cells of a row with a gap are empty. The first added column holds the clusters.
+pub fn write(output: &Output, table: &Table, added: &[Added], gaps: &Gaps) -> Result<()> {
+    match output.format {
+        Format::Text | Format::Tsv => output.write(|out| write_text(out, output.format, table, added, gaps)),
+        Format::Numpy => write_array(output, table.len(), added, gaps),
+        Format::Parquet => {
+            let names = added.iter().map(|column| free_name(table, &column.name));
+            write_parquet(output, table.typed()?, names, added, gaps)
+        }
+    }
+}
+
+impl Added {
+    fn at(&self, row: usize, gaps: &Gaps) -> f64 {
+        gaps.position(row).map_or(f64::NAN, |position| self.values[position])
+    }
+}
+
+/// An array has one type, so it holds only the added columns. Clusters alone are integers, unless there are gaps.
+pub fn write_array(output: &Output, rows: usize, added: &[Added], gaps: &Gaps) -> Result<()> {
+    let values = (0..rows).flat_map(|row| added.iter().map(move |column| column.at(row, gaps)));
+    match added {
+        [_] if gaps.0.is_empty() => numpy::write(output, &[rows], [Ok(values.map(|label| label as i64).collect())]),
+        [_] => numpy::write(output, &[rows], [Ok(values.collect())]),
+        _ => numpy::write(output, &[rows, added.len()], [Ok(values.collect())]),
+    }
+}
+
+/// Writes typed columns, and after them the added ones under `names`.
+pub fn write_parquet(
+    output: &Output,
+    (schema, batches): (Schema, Batches),
+    names: impl Iterator<Item = String>,
+    added: &[Added],
+    gaps: &Gaps,
+) -> Result<()> {
+    let headings: Vec<_> = names.enumerate().map(|(at, name)| Heading { name, is_whole: at == 0 }).collect();
+    let fields = schema.fields().iter().cloned().chain(headings.iter().map(|heading| heading.field().into()));
+    let mut rows = 0..0;
+    let batches = batches.map(|columns| {
+        let mut columns = columns?;
+        rows = rows.end..rows.end + columns[0].len();
+        for (heading, column) in headings.iter().zip(added) {
+            columns.push(heading.array(rows.clone().map(|row| column.at(row, gaps))));
+        }
+        Ok(columns)
+    });
+    parquet::write(output, Schema::new_with_metadata(fields.collect::<Vec<_>>(), schema.metadata().clone()), batches)
+}
+
+/// An apostrophe keeps a spreadsheet from running text as a formula.
+pub fn as_text(text: &str) -> Cow<'_, str> {
+    let is_value = || Decimal::Point.parse(text).is_some() || is_gap(text);
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && !is_value();
+    if is_formula { format!("'{text}").into() } else { text.into() }
+}
+
+fn write_text(out: &mut dyn Write, format: Format, table: &Table, added: &[Added], gaps: &Gaps) -> Result<()> {
+    let (layout, mut style, is_converted) = (&table.layout, Style::of(table), table.origin().is_converted());
+    if is_converted && format == Format::Tsv {
+        style.separator = b'\t';
+    }
+    let push_cells = |line: &mut Vec<u8>, cells: &mut dyn Iterator<Item = &str>| {
+        for cell in cells.take(layout.names.len()) {
+            push_cell(line, &as_text(cell));
+            line.push(style.separator);
+        }
+        line.pop();
+    };
+    let mut header = Vec::new();
+    match &layout.header {
+        Some(written) if !is_converted => header.extend_from_slice(written.as_bytes()),
+        _ => push_cells(&mut header, &mut layout.names.iter().map(String::as_str)),
+    }
+    for column in added {
+        write!(header, "{}{}", char::from(style.separator), free_name(table, &column.name))?;
+    }
+    header.push(b'\n');
+    out.write_all(&header)?;
 
     table.render(out, |row, record, line| {
-        line.extend_from_slice(record.written(layout.names.len()).as_bytes());
+        match is_converted {
+            true => push_cells(line, &mut record.fields()),
+            false => line.extend_from_slice(record.written(layout.names.len()).as_bytes()),
+        }
         let position = gaps.position(row);
         for column in added {
             line.push(style.separator);

@@ -6,6 +6,7 @@ mod columns;
 mod commands;
 mod edges;
 mod figures;
+mod formats;
 mod gaps;
 mod graphs;
 mod job;
@@ -24,7 +25,7 @@ mod words;
 use anyhow::Result;
 use clap::Parser;
 
-/// Fast, exact cluster analysis of CSV and TSV files
+/// Fast, exact cluster analysis of CSV, Parquet, Excel and NumPy files
 #[derive(Debug, Parser)]
 #[command(name = "clus", version, after_help = "Example: clus kmeans penguins.csv -k 3 --scale")]
 struct Arguments {

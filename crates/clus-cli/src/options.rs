@@ -11,7 +11,7 @@ use crate::table::Decimal;
 /// Where the table is, and how it is written.
 #[derive(Debug, Args)]
 pub struct InputOptions {
-    /// A CSV or TSV file, or - for standard input
+    /// A CSV, TSV, Parquet, .xlsx or .npy file, gzipped or not, or - for standard input
     pub data: PathBuf,
     /// The character between cells, or "tab" or "space" [default: detected]
     #[arg(long, alias = "delimiter", value_name = "CHAR", value_parser = separator, help_heading = "Reading")]
@@ -22,6 +22,9 @@ pub struct InputOptions {
     /// The text encoding, such as windows-1252 [default: detected]
     #[arg(long, value_name = "NAME", value_parser = encoding, help_heading = "Reading")]
     pub encoding: Option<&'static Encoding>,
+    /// The sheet of an .xlsx workbook [default: the first]
+    #[arg(long, value_name = "NAME", help_heading = "Reading")]
+    pub sheet: Option<String>,
     /// Skip this many lines at the top
     #[arg(long, value_name = "LINES", default_value_t = 0, help_heading = "Reading")]
     pub skip: usize,
@@ -52,7 +55,7 @@ pub struct ColumnOptions {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputOptions {
-    /// Write to this file instead of standard output
+    /// Write to this file instead of standard output; .parquet and .npy choose those formats
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Write the result as one JSON object instead of a table

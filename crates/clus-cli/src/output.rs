@@ -8,9 +8,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use parquet::errors::ParquetError;
 use serde::Serialize;
 use tempfile::TempPath;
+
+use crate::formats::Format;
 
 /// Each draft, and the file that it is to replace.
 static DRAFTS: Mutex<Vec<(TempPath, PathBuf)>> = Mutex::new(Vec::new());
@@ -36,28 +39,38 @@ pub struct Output {
     /// `None` is standard output.
     file: Option<File>,
     path: PathBuf,
+    /// What the extension asks for.
+    pub format: Format,
 }
 
 impl Output {
     /// Opens a draft of the file at `path`, or standard output for `None` and `-`.
     pub fn open(path: Option<&Path>) -> Result<Self> {
-        Ok(match path.filter(|&path| path != "-") {
-            Some(path) => Self { file: Some(draft(path).with_context(|| cannot_write(path))?), path: path.into() },
-            None => Self { file: None, path: "standard output".into() },
-        })
+        let Some(path) = path.filter(|&path| path != "-") else {
+            return Ok(Self { file: None, path: "standard output".into(), format: Format::Text });
+        };
+        let format = Format::of(path).with_context(|| cannot_write(path))?;
+        Ok(Self { file: Some(draft(path).with_context(|| cannot_write(path))?), path: path.into(), format })
+    }
+
+    /// Writes text, which must not pass for another format.
+    pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        ensure!(self.format.is_text(), "{}: this result is text; give another extension", cannot_write(&self.path));
+        self.write_binary(|out| content(out))
     }
 
     /// Writes all the content. A reader that closes the pipe early has what it wanted, so that is no error.
-    pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let sink: Box<dyn Write> = match &self.file {
+    pub fn write_binary(&self, content: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
+        let sink: Box<dyn Write + Send> = match &self.file {
             Some(file) => Box::new(file),
-            None => Box::new(io::stdout().lock()),
+            None => Box::new(io::stdout()),
         };
         let mut out = BufWriter::with_capacity(1 << 16, sink);
         let Err(error) = content(&mut out).and_then(|()| Ok(out.flush()?)) else { return Ok(()) };
         match error.downcast_ref::<io::Error>().map(io::Error::kind) {
             Some(io::ErrorKind::BrokenPipe) => Ok(()),
             Some(_) => Err(error.context(cannot_write(&self.path))),
+            None if error.is::<ParquetError>() => Err(error.context(cannot_write(&self.path))),
             None => Err(error),
         }
     }

@@ -58,7 +58,7 @@ impl Report {
             0,
             Added { name: "cluster".into(), values: self.labels.iter().map(|&label| label.into()).collect() },
         );
-        job.output.write(|out| labelled::write(out, &job.table, &self.added, &job.gaps))
+        labelled::write(&job.output, &job.table, &self.added, &job.gaps)
     }
 
     /// Says what was found, on standard error.

@@ -5,6 +5,7 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use rayon::prelude::*;
 
+use crate::formats::{Format, Heading, numpy, parquet};
 use crate::job::Job;
 use crate::labelled::Style;
 use crate::options::{ColumnOptions, InputOptions, OutputOptions};
@@ -51,9 +52,37 @@ pub fn run(arguments: Arguments) -> Result<()> {
 
 type Block<'a> = dyn Fn(&[usize], &mut [f64]) -> clus::Result<()> + Sync + 'a;
 
+const BAND: usize = 8;
+
+/// An array is the bare matrix. Parquet has the columns of the text.
+fn write_typed(job: &Job, targets: &[usize], block: &Block) -> Result<()> {
+    let numbers = job.row_numbers();
+    let positions: Vec<_> = (0..numbers.len()).collect();
+    let measure = |rows: &[usize]| {
+        let mut distances = vec![0.0; rows.len() * targets.len()];
+        let bands = rows.par_chunks(BAND).zip(distances.par_chunks_mut(BAND * targets.len()));
+        let fault = bands.map(|(rows, out)| block(rows, out)).find_first(Result::is_err);
+        job.check(fault.unwrap_or(Ok(()))).map(|()| distances)
+    };
+    let pieces = positions.chunks(32 * BAND);
+    if job.output.format == Format::Numpy {
+        return numpy::write(&job.output, &[numbers.len(), targets.len()], pieces.map(measure));
+    }
+    let numbered = |rows: &[usize]| {
+        let distances = measure(rows)?;
+        let lines = rows.iter().zip(distances.chunks(targets.len()));
+        Ok(lines.flat_map(|(&row, line)| [numbers[row] as f64].into_iter().chain(line.iter().copied())).collect())
+    };
+    let to = targets.iter().map(|row| Heading::real(format!("to_{row}")));
+    let headings: Vec<_> = [Heading::whole("row")].into_iter().chain(to).collect();
+    parquet::write_numbers(&job.output, &headings, pieces.map(numbered))
+}
+
 /// Writes a few bands of rows at a time, so that memory does not grow with the whole matrix.
 fn write(job: &Job, targets: &[usize], block: &Block) -> Result<()> {
-    const BAND: usize = 8;
+    if !job.json && !job.output.format.is_text() {
+        return write_typed(job, targets, block);
+    }
     let (numbers, style) =
         (job.row_numbers(), if job.json { Style { separator: b',', decimal: b'.' } } else { Style::of(&job.table) });
     let render = |rows: &[usize]| -> Result<Vec<u8>> {

@@ -6,6 +6,7 @@ use clap::Args;
 use clus::index::Index;
 use serde::Serialize;
 
+use crate::formats::{self, Heading};
 use crate::job::Job;
 use crate::labelled::Style;
 use crate::options::{ColumnOptions, InputOptions, OutputOptions};
@@ -69,6 +70,11 @@ pub fn run(Arguments { input, k, radius, from, metric, columns, output }: Argume
     let pairs = pairs.filter(|pair| from.is_some() || pair.neighbor != pair.row);
     if job.json {
         return job.output.write_json(&Json { pairs: pairs.collect() });
+    }
+    if !job.output.format.is_text() {
+        let headings = [Heading::whole("row"), Heading::whole("neighbor"), Heading::real("distance")];
+        let values = pairs.flat_map(|pair| [pair.row as f64, pair.neighbor as f64, pair.distance]);
+        return formats::write_numbers(&job.output, &headings, &values.collect::<Vec<_>>());
     }
     job.output.write(|out| write(out, pairs, Style::of(&job.table)))
 }

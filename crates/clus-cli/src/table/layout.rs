@@ -5,6 +5,7 @@ use anyhow::{Result, bail, ensure};
 use super::number::Form;
 use super::records::{self, Record};
 use super::text::{BLOCK, Text};
+use crate::formats::{MOST_COLUMNS, Origin, check_width};
 use crate::options::InputOptions;
 use crate::words::excerpt;
 
@@ -46,14 +47,30 @@ impl Row {
 
 impl Layout {
     pub fn find(text: &Text, options: &InputOptions) -> Result<Self> {
+        let (names, header) = match &text.origin {
+            Origin::Text => return Self::study(text, options.separator, options),
+            Origin::Sheet { .. } => return Self::study(text, Some(b','), options),
+            Origin::Array { width } => ((0..*width).map(numbered_name).collect(), None),
+            Origin::Parquet(source) => {
+                let names: Vec<_> = source.schema.fields().iter().map(|field| field.name().clone()).collect();
+                let header = names.join(",");
+                (names, Some(header))
+            }
+        };
+        Ok(Self { separator: b',', names, header, data_start: 0, title_rows: 0 })
+    }
+
+    fn study(text: &Text, separator: Option<u8>, options: &InputOptions) -> Result<Self> {
         let start = after_lines(text, options.skip)?;
         ensure!(
             !text.read(start..start + 16)?.contains(&0),
-            "the input is not CSV or TSV text; export it as CSV, or give --encoding utf-16le if it is UTF-16"
+            "the input is not CSV, TSV, Parquet, .xlsx or .npy; export it as CSV, or give --encoding utf-16le if it is \
+             UTF-16"
         );
-        let separator = options.separator.map_or_else(|| likely_separator(text, start), Ok)?;
+        let separator = separator.map_or_else(|| likely_separator(text, start), Ok)?;
         let rows = sample(text, start, separator)?;
         ensure!(!rows.is_empty(), "the input is empty");
+        rows.iter().try_for_each(|row| check_width(row.cells.len() as u64))?;
 
         // The later rows show what data looks like. The table starts at the first row that is as full as they are.
         let body = &rows[rows.len() / 2..];
@@ -156,7 +173,7 @@ fn sample(text: &Text, mut start: u64, separator: u8) -> Result<Vec<Row>> {
         start = block.end;
         records::for_each(text, block, separator, |record: &Record| {
             if rows.len() < SAMPLE_ROWS {
-                let cells = record.cells().map(str::to_owned).collect();
+                let cells = record.cells().take(MOST_COLUMNS + 1).map(str::to_owned).collect();
                 rows.push(Row { offset: record.offset, raw: record.raw.to_owned(), cells });
             }
             Ok(())

@@ -1,4 +1,4 @@
-//! Reads CSV and TSV as people save them.
+//! Reads CSV and TSV as people save them, and the other [formats](crate::formats) by way of CSV.
 //!
 //! A [`Table`] holds no cells. It cuts the text into blocks of whole rows, and each pass (the survey, the numbers, the
 //! output) parses the blocks again on all threads. So memory goes only to the columns that a job uses.
@@ -9,6 +9,7 @@ mod number;
 mod records;
 mod survey;
 mod text;
+mod typed;
 
 use std::io::Write;
 use std::ops::Range;
@@ -23,8 +24,10 @@ pub use self::number::{Decimal, is_gap};
 pub use self::records::Record;
 pub use self::survey::Survey;
 use self::text::Text;
+pub use self::typed::Batches;
+use crate::formats::Origin;
 use crate::options::InputOptions;
-use crate::words::{count, excerpt};
+use crate::words::{count, excerpt, list};
 
 pub struct Table {
     text: Text,
@@ -44,8 +47,7 @@ struct Block {
 impl Table {
     /// Finds the table, checks that its rows are equally wide, and surveys its columns.
     pub fn open(options: &InputOptions) -> Result<Self> {
-        let text = Text::open(&options.data, options.encoding)
-            .with_context(|| format!("cannot read {}", options.data.display()))?;
+        let text = Text::open(options).with_context(|| format!("cannot read {}", options.data.display()))?;
         let layout = Layout::find(&text, options)?;
         let (mut blocks, mut start) = (Vec::new(), layout.data_start);
         while start < text.len {
@@ -67,8 +69,16 @@ impl Table {
             }
         }
         ensure!(end > 0, "the table is empty: it has a header, but no rows");
-        table.decimal = options.decimal.or_else(|| table.likely_decimal());
+        if let Origin::Parquet(source) = &table.text.origin {
+            (0..).zip(&mut table.surveys).for_each(|(at, survey)| survey.is_declared_text = !source.is_numeric(at));
+        }
+        let known = if table.origin().is_typed() { Some(Decimal::Point) } else { options.decimal };
+        table.decimal = known.or_else(|| table.likely_decimal());
         Ok(table)
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.text.origin
     }
 
     /// The number of rows of data.
@@ -141,10 +151,15 @@ impl Table {
         if self.text.encoding != UTF_8 {
             notes.push(format!("Read the text as {} (--encoding sets another).", self.text.encoding.name()));
         }
+        if let Origin::Sheet { name, others } = self.origin()
+            && !others.is_empty()
+        {
+            notes.push(format!("Read the sheet {name:?} (--sheet chooses among the others: {}).", list(others)));
+        }
         if self.layout.title_rows > 0 {
             notes.push(format!("Skipped {} above the table.", count(self.layout.title_rows, "line")));
         }
-        if self.layout.header.is_none() {
+        if self.layout.header.is_none() && !self.origin().is_typed() {
             notes.push("Read the first row as data (--header reads it as names).".to_owned());
         }
         let is_total = |cell: &str| ["total", "totals", "grand total", "sum"].contains(&&*cell.to_lowercase());

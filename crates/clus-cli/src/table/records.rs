@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use csv::{ByteRecord, Reader, ReaderBuilder, StringRecord};
 use memchr::{memchr_iter, memchr2_iter};
 
 use super::text::{BLOCK, Text};
+use crate::formats::LONGEST_ROW;
 
 /// One row of the input.
 pub struct Record<'a> {
@@ -22,6 +23,11 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     /// The cells without their quotes and surrounding spaces. A run of separating spaces counts as one.
     pub fn cells(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.fields().map(tidy)
+    }
+
+    /// The cells without their quotes, but with their spaces.
+    pub fn fields(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let (mut parsed, mut rest, separator) = (self.fields.map(StringRecord::iter), Some(self.raw), self.separator);
         let fields = std::iter::from_fn(move || {
             if let Some(parsed) = &mut parsed {
@@ -32,7 +38,7 @@ impl<'a> Record<'a> {
             rest = text.get(end + 1..);
             Some(&text[..end])
         });
-        fields.filter(move |field| separator != b' ' || !field.is_empty()).map(tidy)
+        fields.filter(move |field| separator != b' ' || !field.is_empty())
     }
 
     /// The number of cells.
@@ -88,7 +94,8 @@ pub fn for_each(
         let raw = source[std::mem::replace(&mut start, end)..end].trim_start_matches(['\r', '\n', '\u{feff}']);
         let offset = block.start + (end - raw.len()) as u64;
         let record = Record { offset, raw: raw.trim_end_matches(['\r', '\n']), fields, separator };
-        if record.cells().all(str::is_empty) { Ok(()) } else { visit(&record) }
+        let is_blank = if text.origin.is_typed() { record.raw.is_empty() } else { record.cells().all(str::is_empty) };
+        if is_blank { Ok(()) } else { visit(&record) }
     };
     if !bytes.contains(&b'"') {
         return memchr2_iter(b'\n', b'\r', &bytes).chain([bytes.len()]).try_for_each(|end| visit_up_to(end, None));
@@ -118,7 +125,13 @@ pub fn block_at(text: &Text, start: u64, separator: u8) -> Result<Range<u64>> {
         if cut > 0 {
             return Ok(start..start + cut);
         }
-        length *= 2;
+        ensure!(
+            length < LONGEST_ROW,
+            "line {} is longer than the limit of {} MB, or has a quote that is never closed",
+            text.line_at(start + bytes.iter().take_while(|byte| byte.is_ascii_whitespace()).count() as u64)?,
+            LONGEST_ROW / 1_000_000
+        );
+        length = LONGEST_ROW.min(2 * length);
     }
     Ok(start..text.len)
 }

@@ -8,6 +8,8 @@ pub struct Survey {
     rows: usize,
     /// The first cell, while the cells are numbers that rise by one.
     run_start: Option<f64>,
+    /// Whether the file gives the column a type that is not a number.
+    pub is_declared_text: bool,
 }
 
 impl Survey {
@@ -39,11 +41,11 @@ impl Survey {
     /// Whether at least half of the values are numbers. The rest are then typos, not a sign of a text column.
     pub fn is_numeric(&self) -> bool {
         let numbers = self.rows - self.count(Form::Gap) - self.count(Form::Text);
-        numbers > 0 && numbers >= self.count(Form::Text)
+        !self.is_declared_text && numbers > 0 && numbers >= self.count(Form::Text)
     }
 
     pub fn is_text(&self) -> bool {
-        self.count(Form::Text) > 0 && !self.is_numeric()
+        self.count(Form::Gap) < self.rows && !self.is_numeric()
     }
 
     /// Whether the column counts the rows, from 0 or 1, for longer than a measurement would by chance.

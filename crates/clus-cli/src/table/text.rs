@@ -5,12 +5,14 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
+
+use crate::formats::{self, Bytes, Origin};
+use crate::options::InputOptions;
 
 /// How many bytes are read at a time.
 pub const BLOCK: u64 = 1 << 18;
@@ -23,24 +25,26 @@ pub struct Text {
     pub len: u64,
     /// The encoding that the input was saved in.
     pub encoding: &'static Encoding,
+    pub origin: Origin,
 }
 
 impl Text {
     /// Opens a file, or standard input for `-`.
-    pub fn open(path: &Path, encoding: Option<&'static Encoding>) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        if path == "-" {
-            io::stdin().read_to_end(&mut bytes)?;
-        } else {
-            let mut file = File::open(path)?;
-            if encoding.is_none() && file.metadata()?.is_file() {
-                if is_utf8(&file)? {
-                    return Self::new(file, UTF_8);
-                }
+    pub fn open(options: &InputOptions) -> Result<Self> {
+        Ok(match formats::open(options)? {
+            (Bytes::File(file), origin) if origin.is_converted() => Self { origin, ..Self::new(file, UTF_8)? },
+            (Bytes::File(file), _) if options.encoding.is_none() && is_utf8(&file)? => Self::new(file, UTF_8)?,
+            (Bytes::File(mut file), _) => {
+                let mut bytes = Vec::new();
                 file.rewind()?;
+                file.read_to_end(&mut bytes)?;
+                Self::decode(bytes, options.encoding)?
             }
-            file.read_to_end(&mut bytes)?;
-        }
+            (Bytes::Memory(bytes), _) => Self::decode(bytes, options.encoding)?,
+        })
+    }
+
+    fn decode(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> io::Result<Self> {
         match encoding.unwrap_or_else(|| guess(&bytes)) {
             encoding if encoding == UTF_8 && str::from_utf8(&bytes).is_ok() => Self::new(Cursor::new(bytes), UTF_8),
             encoding => {
@@ -51,7 +55,8 @@ impl Text {
     }
 
     fn new(mut source: impl Source + 'static, encoding: &'static Encoding) -> io::Result<Self> {
-        Ok(Self { len: source.seek(SeekFrom::End(0))?, source: Mutex::new(Box::new(source)), encoding })
+        let len = source.seek(SeekFrom::End(0))?;
+        Ok(Self { len, source: Mutex::new(Box::new(source)), encoding, origin: Origin::Text })
     }
 
     /// The bytes in `range`, which may reach past the end.
@@ -64,11 +69,14 @@ impl Text {
     }
 
     /// The number, from 1, of the line that holds the byte at `offset`. It reads all the text before that byte.
+    ///
+    /// In a converted table a line is a row, whatever its cells hold.
     pub fn line_at(&self, offset: u64) -> Result<usize> {
-        let (mut line, mut previous) = (1, 0);
+        let (mut line, mut previous, mut in_cell) = (1, 0, false);
         for start in (0..offset).step_by(BLOCK as usize) {
             for byte in self.read(start..offset.min(start + BLOCK))? {
-                line += usize::from(byte == b'\r' || (byte == b'\n' && previous != b'\r'));
+                in_cell ^= byte == b'"' && self.origin.is_converted();
+                line += usize::from(!in_cell && (byte == b'\r' || (byte == b'\n' && previous != b'\r')));
                 previous = byte;
             }
         }

@@ -4,6 +4,7 @@ mod columns;
 mod dist;
 mod families;
 mod figures;
+mod formats;
 mod forms;
 mod graphs;
 mod grid;

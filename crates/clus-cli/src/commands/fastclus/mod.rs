@@ -155,6 +155,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
 /// The job's columns of another table, scaled as the job's are.
 fn read_seeds(data: PathBuf, job: &Job) -> Result<Points<'static, f64>> {
     let table = Table::open(&InputOptions {
+        sheet: None,
         data,
         separator: None,
         decimal: None,
