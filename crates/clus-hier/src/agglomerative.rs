@@ -32,15 +32,9 @@ impl Agglomerative {
     }
 
     fn agglomerate(&self, data: &dyn Dissimilarity, control: &Control) -> Result<Dendrogram> {
-        if !self.linkage.suits(data) {
-            let advice = "use the euclidean metric, or average linkage";
-            return Err(Error::Data(format!("{} linkage needs Euclidean distances; {advice}", self.linkage)));
-        }
+        self.linkage.check(data)?;
         if let Some(geometry) = data.geometry() {
             refuse_distance_matrix(&geometry.points)?;
-        }
-        if data.is_empty() {
-            return Err(Error::Empty("rows"));
         }
         if self.linkage == Linkage::Single {
             return Dendrogram::from_edges(&Index::new_with(data, control)?.spanning_tree(1, control)?.edges);
@@ -101,17 +95,25 @@ pub(crate) struct History<'a> {
     edges: Vec<Edge>,
     /// By item: the height of the cluster that it names.
     heights: Vec<f64>,
+    /// Whether no merge can be lower than its parts, so that merges may come in any order.
+    is_sorted_later: bool,
 }
 
 impl<'a> History<'a> {
-    fn new(linkage: Linkage, items: usize, control: &'a Control) -> Self {
+    pub fn new(linkage: Linkage, items: usize, control: &'a Control) -> Self {
         let stage = control.stage("merges", items - 1);
-        Self { linkage, control, stage, edges: Vec::with_capacity(items), heights: vec![0.0; items] }
+        let (edges, heights) = (Vec::with_capacity(items), vec![0.0; items]);
+        Self { linkage, control, stage, edges, heights, is_sorted_later: linkage.is_reducible() }
+    }
+
+    /// Keeps the merges as they come, whatever the linkage.
+    pub fn in_given_order(self) -> Self {
+        Self { is_sorted_later: false, ..self }
     }
 
     /// Notes that `gone` has joined `kept`, which names the merged cluster.
     pub fn record(&mut self, kept: usize, gone: usize, mut height: f64) -> Result<()> {
-        if self.linkage.is_reducible() {
+        if self.is_sorted_later {
             // Rounding must not put a merge below its parts, since the merges are sorted at the end.
             height = height.max(self.heights[kept]).max(self.heights[gone]);
             self.heights[kept] = height;
@@ -120,8 +122,8 @@ impl<'a> History<'a> {
         if self.edges.len().is_multiple_of(256) { self.stage.advance(256) } else { self.control.check() }
     }
 
-    fn finish(mut self) -> Result<Dendrogram> {
-        if self.linkage.is_reducible() {
+    pub fn finish(mut self) -> Result<Dendrogram> {
+        if self.is_sorted_later {
             rayon::slice::ParallelSliceMut::par_sort_by(&mut self.edges[..], |a, b| a.weight.total_cmp(&b.weight));
         }
         Dendrogram::from_edges(&self.edges)

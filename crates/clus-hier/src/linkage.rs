@@ -41,6 +41,15 @@ impl Linkage {
         !self.uses_centres() || data.is_precomputed() || data.geometry().is_some_and(is_euclidean)
     }
 
+    /// Refuses no items, and distances that it does not suit.
+    pub(crate) fn check(self, data: &dyn Dissimilarity) -> Result<(), Error> {
+        if !self.suits(data) {
+            let advice = "use the euclidean metric, or average linkage";
+            return Err(Error::Data(format!("{self} linkage needs Euclidean distances; {advice}")));
+        }
+        if data.is_empty() { Err(Error::Empty("rows")) } else { Ok(()) }
+    }
+
     /// Whether it measures between cluster centres. Its costs are then squared Euclidean distances.
     pub(crate) fn uses_centres(self) -> bool {
         matches!(self, Self::Centroid | Self::Median | Self::Ward)

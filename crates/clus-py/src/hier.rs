@@ -1,7 +1,7 @@
 //! Linkage, and questions put to a linkage matrix.
 
 use clus::Fit;
-use clus::hier::{Agglomerative, Dendrogram, refuse_distance_matrix};
+use clus::hier::{Agglomerative, Constrained, Dendrogram, refuse_distance_matrix};
 use clus::metric::pdist;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -34,6 +34,19 @@ fn linkage<'py>(
     let method =
         budget.into_iter().fold(Agglomerative::new(method.parse().map_err(exception)?), Agglomerative::memory_budget);
     Ok(linkage_matrix(py, &space.run(py, 0, |data, control| method.fit_with(data, control))?))
+}
+
+/// The linkage matrix when only the rows in `pairs` are linked, and the number of components that they form.
+#[pyfunction]
+fn constrained_linkage<'py>(
+    py: Python<'py>,
+    space: &Space,
+    method: &str,
+    pairs: PyReadonlyArray2<'py, usize>,
+) -> PyResult<(Bound<'py, PyArray2<f64>>, usize)> {
+    let method = Constrained::new(method.parse().map_err(exception)?, Rows::of(&pairs)?.values.as_chunks().0.to_vec());
+    let fit = space.run(py, 0, |data, control| method.fit_with(data, control))?;
+    Ok((linkage_matrix(py, &fit.dendrogram), fit.components))
 }
 
 /// A checked linkage matrix.
@@ -91,5 +104,6 @@ impl Tree {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Tree>()?;
+    module.add_function(wrap_pyfunction!(constrained_linkage, module)?)?;
     module.add_function(wrap_pyfunction!(linkage, module)?)
 }

@@ -5,6 +5,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import kneighbors_graph
 
 import clus
 
@@ -59,6 +60,18 @@ def test_the_estimator_is_scikit_learns(options):
     assert_array_equal(ours.children_, theirs.children_)
 
 
+@pytest.mark.filterwarnings("ignore:.*components")
+@pytest.mark.parametrize("neighbors", [1, 6])
+@pytest.mark.parametrize("method", ["single", "complete", "average", "ward"])
+def test_connectivity_gives_scikit_learns_tree(method, neighbors):
+    options = {"connectivity": kneighbors_graph(X[:, :2], neighbors), "linkage": method, "compute_distances": True}
+    ours, theirs = (module.AgglomerativeClustering(7, **options).fit(X) for module in (clus, cluster))
+    assert ours.n_connected_components_ == theirs.n_connected_components_
+    assert_array_equal(ours.children_, np.sort(theirs.children_))
+    assert_allclose(ours.distances_, theirs.distances_)
+    assert adjusted_rand_score(ours.labels_, theirs.labels_) == 1
+
+
 def test_a_merge_at_exactly_the_threshold_is_left_out():
     assert clus.AgglomerativeClustering(None, distance_threshold=1).fit([[0], [1]]).n_clusters_ == 2
 
@@ -73,7 +86,7 @@ def test_a_merge_at_exactly_the_threshold_is_left_out():
         (lambda: clus.fcluster([[0, 0, 1, 2]], 1), "second time"),
         (lambda: clus.fcluster([[0, 1, 1, 2]], 0, "maxclust"), "at least 1"),
         (lambda: clus.AgglomerativeClustering(401).fit(X), "400 rows"),
-        (lambda: clus.AgglomerativeClustering(connectivity=np.eye(400)).fit(X), "connectivity"),
+        (lambda: clus.AgglomerativeClustering(connectivity=np.eye(40)).fit(X), "connectivity"),
     ],
 )
 def test_refusals_name_their_cause(call, cause):

@@ -1,11 +1,13 @@
 """Hierarchical clustering, under SciPy's and scikit-learn's names."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClusterMixin
+from sklearn.utils import check_array
 
 from clus import _native
 from clus._distances import pdist
@@ -82,8 +84,9 @@ def to_newick(Z: ArrayLike, names: Iterable[object] | None = None) -> str:
 class AgglomerativeClustering(ClusterMixin, MetricEstimator):
     """Hierarchical clustering with the parameters and attributes of scikit-learn's, and all seven linkages.
 
-    Clusters are numbered by first appearance. The whole tree and ``distances_`` are always computed, so ``memory``,
-    ``compute_full_tree`` and ``compute_distances`` change nothing. ``connectivity`` is refused.
+    Clusters are numbered by first appearance. The whole tree is always computed, so ``memory`` and
+    ``compute_full_tree`` change nothing. ``connectivity`` is a dense or sparse matrix, or a function from X to one,
+    whose entries other than 0 mark the rows that may merge.
     """
 
     def __init__(
@@ -92,7 +95,7 @@ class AgglomerativeClustering(ClusterMixin, MetricEstimator):
         *,
         metric: MetricLike = "euclidean",
         memory: object = None,
-        connectivity: None = None,
+        connectivity: Any = None,
         compute_full_tree: bool | str = "auto",
         linkage: str = "ward",
         distance_threshold: float | None = None,
@@ -111,8 +114,6 @@ class AgglomerativeClustering(ClusterMixin, MetricEstimator):
 
     def fit(self, X: Any, y: object = None) -> "AgglomerativeClustering":
         """Builds and cuts the tree. ``linkage_matrix_`` holds it in SciPy's form, for other cuts and for plots."""
-        if self.connectivity is not None:
-            raise ValueError("connectivity constraints are not supported; leave connectivity as None")
         if (self.n_clusters is None) == (self.distance_threshold is None):
             raise ValueError("exactly one of n_clusters and distance_threshold must be set, and the other None")
         count = None if self.n_clusters is None else checked_count("n_clusters", self.n_clusters)
@@ -120,14 +121,31 @@ class AgglomerativeClustering(ClusterMixin, MetricEstimator):
         if not threshold >= 0:
             raise ValueError(f"distance_threshold must be 0 or more, but is {threshold}")
 
-        self.linkage_matrix_ = _agglomerate(self._fit_space(X), self.linkage, self.memory_budget)
+        self.linkage_matrix_, self.n_connected_components_ = self._grow(self._fit_space(X))
         tree = _native.Tree(self.linkage_matrix_)
-        self.children_, self.distances_ = self.linkage_matrix_[:, :2].astype(np.intp), tree.heights()
+        self.children_, heights = self.linkage_matrix_[:, :2].astype(np.intp), tree.heights()
+        self.__dict__.pop("distances_", None)
+        if self.compute_distances or count is None:
+            self.distances_ = heights
         # Unlike SciPy, scikit-learn leaves out a merge at exactly the threshold.
-        labels = tree.cut_count(count) if count else tree.cut_score(self.distances_, np.nextafter(threshold, -1))
-        self.labels_, self.n_clusters_ = labels.astype(np.intp), int(labels.max()) + 1
-        self.n_leaves_, self.n_connected_components_ = len(labels), 1
+        self.n_clusters_ = count or int(np.count_nonzero(heights >= threshold)) + 1
+        self.labels_, self.n_leaves_ = tree.cut_count(self.n_clusters_).astype(np.intp), len(heights) + 1
         return self
+
+    def _grow(self, space: Space) -> tuple[NDArray[np.float64], int]:
+        """The linkage matrix, and the number of components of ``connectivity``."""
+        if self.connectivity is None:
+            return _agglomerate(space, self.linkage, self.memory_budget), 1
+        given = self.connectivity(space.data) if callable(self.connectivity) else self.connectivity
+        links = check_array(given, accept_sparse=["csr", "csc", "coo"], input_name="connectivity")
+        if links.shape != (len(space), len(space)):
+            raise ValueError(f"connectivity has the shape {links.shape}, but X has {len(space)} rows")
+        pairs = np.column_stack(links.nonzero()).astype(np.uintp, order="C")
+        tree, components = _native.constrained_linkage(space.native, str(self.linkage), pairs)
+        if components > 1:
+            message = f"connectivity has {components} components, so every two were linked at their closest rows"
+            warnings.warn(message, UserWarning, stacklevel=3)
+        return tree, components
 
 
 def _agglomerate(space: Space, method: object, memory_budget: int | None) -> NDArray[np.float64]:
@@ -141,7 +159,7 @@ def _is_flat(y: Any) -> bool:
 
 
 def _doubles(values: ArrayLike) -> NDArray[np.float64]:
-    return np.require(values, np.float64, "CA")
+    return np.require(values, np.float64, ["C", "A"])
 
 
 def _tree(Z: ArrayLike) -> _native.Tree:
