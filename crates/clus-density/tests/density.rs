@@ -85,7 +85,7 @@ proptest! {
         let eps = kth(&between[0], 1 + rank * rank / 150);
         let weights: Vec<f64> = (0..data.len()).map(|row| if weighted { ((row + 1) % 3) as f64 } else { 1.0 }).collect();
         let dbscan = Dbscan::new(eps, min_samples);
-        let fit = if weighted { dbscan.fit_weighted(&Weighted::new(&data as _, &weights).unwrap(), control) } else { dbscan.fit(&data) }.unwrap();
+        let fit = if weighted { dbscan.fit_weighted(&data, &weights, control) } else { dbscan.fit(&data) }.unwrap();
         prop_assert_eq!(&*fit.labels, plain_dbscan(&between, &weights, eps, min_samples));
 
         let clustered: Vec<usize> = (0..data.len()).filter(|&row| fit.labels[row] >= 0).collect();

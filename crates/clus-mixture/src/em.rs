@@ -196,7 +196,8 @@ impl GaussianMixture {
 
     fn first_groups(&self, rows: &Rows<'_>, restart: usize) -> Result<Statistics> {
         let random = &mut generator(self.seed, restart as u64);
-        let kmeans = KMeans::new(self.components).seed(random.random());
+        // The first run begins from the clusters that k-means gives with the same seed.
+        let kmeans = KMeans::new(self.components).seed(if restart == 0 { self.seed } else { random.random() });
         let kmeans = match self.start {
             Start::KMeans => Some(kmeans),
             Start::PlusPlus => Some(kmeans.max_iter(1)),

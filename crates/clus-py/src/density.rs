@@ -3,7 +3,7 @@
 use clus::density::{
     Dbscan, DbscanModel, Extraction, Hdbscan, HdbscanFit, Optics, OpticsFit, Selection, Steep, assign_noise,
 };
-use clus::{Fit, Predict, Weighted};
+use clus::{Fit, Predict};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
 
@@ -31,7 +31,7 @@ pickled_class! {
     ) -> PyResult<(Self, LabelArray<'py>, Indices<'py>)> {
         let (dbscan, weights) = (Dbscan::new(eps, min_samples), weights.as_ref().map(|weights| weights.as_slice()).transpose()?);
         let fit = space.run(py, threads, |data, control| match weights {
-            Some(weights) => dbscan.fit_weighted(&Weighted::new(data, weights)?, control),
+            Some(weights) => dbscan.fit_weighted(data, weights, control),
             None => dbscan.fit_with(data, control),
         })?;
         let cores = indices(py, fit.model.cores());

@@ -10,6 +10,7 @@ use crate::space::Space;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Space>()?;
+    module.add_function(wrap_pyfunction!(check_dense, module)?)?;
     module.add_function(wrap_pyfunction!(pdist, module)?)?;
     module.add_function(wrap_pyfunction!(cdist, module)?)?;
     module.add_function(wrap_pyfunction!(describe_metric, module)?)?;
@@ -31,6 +32,14 @@ fn cdist<'py>(space: &Space, new: &Bound<'py, PyAny>, single: bool, threads: usi
         true => space.run_queries(new, threads, metric::cdist::<f32>)?.into_pyarray(new.py()).into_any(),
         false => space.run_queries(new, threads, metric::cdist::<f64>)?.into_pyarray(new.py()).into_any(),
     })
+}
+
+/// Raises `MemoryError` if a dense matrix of doubles with this shape would not fit.
+#[pyfunction]
+fn check_dense(what: &str, rows: usize, columns: usize) -> PyResult<()> {
+    let (bytes, what) =
+        ((rows as u128 * columns as u128).saturating_mul(8), || format!("{what} ({rows} by {columns})"));
+    metric::engine::memory::check_available(bytes, what, "pass a sparse precomputed graph instead").map_err(exception)
 }
 
 /// The first name of a metric on numbers, and whether it is boolean.

@@ -123,3 +123,10 @@ def test_a_condensed_matrix_is_a_space():
     space = Space(distance.pdist(ROWS), "precomputed")
     assert len(space) == 70
     assert_array_equal(_native.pdist(space.select([5, 2, 69]).native, False, 0), distance.pdist(ROWS[[5, 2, 69]]))
+
+
+def test_mahalanobis_takes_a_covariance_or_its_inverse():
+    x, covariance = np.random.default_rng(5).normal(size=(9, 2)), np.array([[2, 0.5], [0.5, 1]])
+    assert_allclose(
+        clus.pdist(x, "mahalanobis", V=covariance), distance.pdist(x, "mahalanobis", VI=np.linalg.inv(covariance))
+    )

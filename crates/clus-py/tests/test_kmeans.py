@@ -78,3 +78,10 @@ def test_ctrl_c_stops_a_fit_that_would_not_end(x):
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         clus.KMeans(50, n_init=10**12).fit(x)
+
+
+@pytest.mark.parametrize("estimator", [clus.KMeans, clus.MiniBatchKMeans])
+@pytest.mark.parametrize("init", ["k-means++", "random"])
+def test_equal_weights_are_no_weights(x, estimator, init):
+    model = estimator(5, init=init, random_state=1)
+    assert_array_equal(model.fit_predict(x, sample_weight=np.ones(len(x))), model.fit_predict(x))

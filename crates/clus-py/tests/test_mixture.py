@@ -60,3 +60,9 @@ def test_a_warm_start_continues_the_fit():
 def test_a_bad_start_is_named(options, cause):
     with pytest.raises(ValueError, match=cause):
         clus.GaussianMixture(**options).fit(groups(2))
+
+
+def test_the_first_start_is_k_means_with_the_same_seed():
+    x = np.random.default_rng(5).normal(size=(300, 2))
+    start = clus.GaussianMixture(4, max_iter=0, random_state=9).fit(x)
+    assert_allclose(start.weights_, np.bincount(clus.KMeans(4, random_state=9).fit_predict(x)) / len(x))

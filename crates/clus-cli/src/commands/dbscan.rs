@@ -1,8 +1,8 @@
 use anyhow::Result;
 use clap::Args;
+use clus::Fit;
 use clus::density::{Dbscan, Role, core_distances};
 use clus::plot::{Figure, k_distance};
-use clus::{Fit, Weighted};
 
 use crate::figures;
 use crate::job::Job;
@@ -44,7 +44,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let space =
         Space::read_weighted(&mut job, &arguments.shared.columns, &arguments.metric, arguments.weights.as_deref())?;
     let fit = job.run(|control| match &job.weights {
-        Some(weights) => dbscan.fit_weighted(&Weighted::new(space.items(), weights)?, control),
+        Some(weights) => dbscan.fit_weighted(space.items(), weights, control),
         None => dbscan.fit_with(space.items(), control),
     })?;
     advise_eps(&job, &space, &fit.labels, ("--eps", arguments.eps), arguments.min_samples)?;

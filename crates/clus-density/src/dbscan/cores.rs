@@ -21,8 +21,11 @@ pub(super) fn densities(
     weights: Option<&[f64]>,
     control: &Control,
 ) -> Result<Vec<Density>> {
+    // A negative weight can take a total back below what is needed, so then every neighbour is counted.
+    let enough =
+        if weights.is_some_and(|weights| weights.iter().any(|&weight| weight < 0.0)) { f64::INFINITY } else { needed };
     search.per_query("cores", control, |packet| {
-        let mut counter = Counter { home: packet, limit, needed, weights, totals: [0.0; LEAF], accompanied: 0 };
+        let mut counter = Counter { home: packet, limit, enough, weights, totals: [0.0; LEAF], accompanied: 0 };
         search.visit(packet, [limit; LEAF], &mut counter, control)?;
         Ok(std::array::from_fn(|lane| match (counter.totals[lane] >= needed, counter.accompanied >> lane & 1) {
             (true, _) => Density::Core,
@@ -35,7 +38,7 @@ pub(super) fn densities(
 struct Counter<'a> {
     home: usize,
     limit: f64,
-    needed: f64,
+    enough: f64,
     weights: Option<&'a [f64]>,
     totals: [f64; LEAF],
     accompanied: Lanes,
@@ -48,6 +51,6 @@ impl Visitor for Counter<'_> {
             Some(weights) => set_lanes(hits).map(|lane| weights[leaf * LEAF + lane]).sum(),
         };
         self.accompanied |= Lanes::from(leaf != self.home || hits != 1 << query) << query;
-        if self.totals[query] >= self.needed { DONE } else { self.limit }
+        if self.totals[query] >= self.enough { DONE } else { self.limit }
     }
 }

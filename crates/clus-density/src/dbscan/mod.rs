@@ -57,9 +57,11 @@ impl Dbscan {
         Self { eps, min_samples }
     }
 
-    /// Like a plain fit, but each item counts by its weight.
-    pub fn fit_weighted(&self, data: &Weighted<'_, dyn Dissimilarity + '_>, control: &Control) -> Result<DbscanFit> {
-        self.cluster(data.input(), Some(data.weights_for(data.input().len())?), control)
+    /// Like a plain fit, but each item counts by its weight. A negative one can keep its neighbours from being cores.
+    pub fn fit_weighted(&self, data: &dyn Dissimilarity, weights: &[f64], control: &Control) -> Result<DbscanFit> {
+        let sizes: Vec<f64> = weights.iter().map(|weight| weight.abs()).collect();
+        Weighted::new(data, &sizes)?.weights_for(data.len())?;
+        self.cluster(data, Some(weights), control)
     }
 
     fn cluster(&self, data: &dyn Dissimilarity, weights: Option<&[f64]>, control: &Control) -> Result<DbscanFit> {

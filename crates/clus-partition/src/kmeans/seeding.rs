@@ -18,8 +18,9 @@ use crate::nearest::Sketched;
 
 const BLOCK_ROWS: usize = 2048;
 
-/// `count` distinct rows, drawn in proportion to their weights.
+/// `count` distinct rows, drawn in proportion to their weights. Equal weights draw the rows that none would.
 pub(crate) fn random_rows(rows: usize, weights: Option<&[f64]>, count: usize, random: &mut Generator) -> Vec<usize> {
+    let weights = weights.filter(|weights| weights.iter().any(|&weight| weight != weights[0]));
     let Some(weights) = weights else { return rand::seq::index::sample(random, rows, count).into_vec() };
     // The first arrivals of exponential clocks, whose rates are the weights, are a draw without replacement.
     let arrival = |(row, weight): (usize, &f64)| ((1.0 - random.random::<f64>()).ln().abs() / weight, row);

@@ -1,5 +1,6 @@
 """DBSCAN and OPTICS, as drop-ins for scikit-learn's."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -115,6 +116,8 @@ class OPTICS(DensityEstimator):
         min_samples = self._count("min_samples", self.min_samples)
         self._ordering = _native.OpticsOrdering.fit(self._space.native, min_samples, max_eps, self._threads)
         self.ordering_, self.core_distances_, self.reachability_, self.predecessor_ = self._ordering.arrays()
+        if np.isinf(self.reachability_).all():
+            warnings.warn(f"no row is reachable within max_eps={max_eps}, so all are noise", UserWarning, stacklevel=2)
         if is_steep:
             self.labels_, self.cluster_hierarchy_ = self.extract_xi(self.xi, self.min_cluster_size)
         else:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from clus import _native
-from clus._inputs import FLOAT_TYPES, Floats, thread_count
+from clus._inputs import FLOAT_TYPES, Floats, refuse_sparse, thread_count
 from clus._space import MetricLike, Space, flat_numbers
 from clus._tables import categorical_columns
 
@@ -41,6 +41,7 @@ def cdist(
 
     Variances, a covariance and Gower's ranges are estimated from both sets together.
     """
+    refuse_sparse(XA)
     threads = thread_count(n_jobs)
     space = _stored(XA, XB, metric, params, threads)
     new = space.queries(XA)

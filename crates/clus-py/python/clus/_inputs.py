@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import validate_data
@@ -21,6 +22,12 @@ def checked_points(estimator: BaseEstimator, X: ArrayLike, *, reset: bool, **opt
     """X as C-ordered floats. Rust checks that they are finite, which it does faster."""
     options = {"dtype": FLOAT_TYPES, "order": "C", "ensure_all_finite": False} | options
     return np.require(validate_data(estimator, X, reset=reset, **options), requirements="A")
+
+
+def refuse_sparse(X: object) -> None:
+    """For input that does not go through scikit-learn's checks, which refuse it themselves."""
+    if issparse(X):
+        raise TypeError(f"sparse input ({type(X).__name__}) is not supported here; pass X.toarray() if that fits")
 
 
 def checked_weights(

@@ -54,6 +54,10 @@ class CentresEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
     def _options(self, random_starts: int) -> dict[str, Any]:
         """The shared parameters. ``n_init="auto"`` is ``random_starts`` for a random or callable start, and else 1."""
         is_random = callable(self.init) or (isinstance(self.init, str) and self.init == "random")
+        if not (callable(self.init) or isinstance(self.init, str)) and self.n_init not in ("auto", 1):
+            warnings.warn(
+                f"init gives the centres, so n_init={self.n_init} makes one run", RuntimeWarning, stacklevel=3
+            )
         automatic = random_starts if is_random else 1
         return {
             "clusters": checked_count("n_clusters", self.n_clusters),

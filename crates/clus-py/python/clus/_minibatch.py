@@ -1,6 +1,7 @@
 """Mini-batch k-means, as a drop-in for scikit-learn's."""
 
 import math
+import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -71,6 +72,8 @@ class MiniBatchKMeans(CentresEstimator):
             "partial": partial,
             "state": self._state() if resumes else None,
         }
+        if not resumes and self.init_size is not None and self.init_size < self.n_clusters:
+            warnings.warn("init_size is below n_clusters, so 3 * n_clusters is used", RuntimeWarning, stacklevel=3)
         starts = [options | {"init": "random"}] if resumes else self._starts(points, options)
         fits = (_native.minibatch_fit(points, weights, each, batches) for each in starts)
         best, self._weights = min(fits, key=lambda fit: fit[0][2])

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from clus import _native
-from clus._inputs import FLOAT_TYPES, checked_number, checked_points
+from clus._inputs import FLOAT_TYPES, checked_number, checked_points, refuse_sparse
 from clus._tables import categorical_columns, split_columns
 
 MetricLike = str | Callable[..., float]
@@ -47,8 +48,8 @@ class Space:
     ) -> None:
         self.kind, self.metric = _classify(X, metric)
         self._params = _checked_params(self.kind, self.metric, metric_params)
-        if self.metric == "minkowski" and p is not None:
-            self._params.setdefault("p", p)
+        if self.metric == "minkowski" and p is not None and p != self._params.setdefault("p", p):
+            warnings.warn(f"p={p} gives way to the p in metric_params", SyntaxWarning, stacklevel=4)
         if self.kind == "table":
             self._params["categorical"] = categorical_columns(X, self._params.get("categorical"))
         self.data = self._checked(X, estimator, reset=True)
@@ -108,6 +109,7 @@ class Space:
         return np.where(low == high, 0, self.data[low * (2 * len(self) - low - 1) // 2 + high - low - 1])
 
     def _checked(self, X: Any, estimator: BaseEstimator | None, *, reset: bool) -> NDArray[Any]:
+        refuse_sparse(X)
         if self.kind == "strings":
             if (strings := _strings(X)) is None:
                 raise ValueError(f"{self.metric} distance needs a sequence of one or more strings")
@@ -119,8 +121,7 @@ class Space:
                 validate_data(estimator, X, reset=reset, skip_check_array=True)
             return np.array(X, dtype=object)
         if self.kind == "precomputed" and reset and estimator is None and np.ndim(X) == 1:
-            condensed = check_array(X, ensure_2d=False, dtype=FLOAT_TYPES, order="C", ensure_all_finite=False)
-            return np.asarray(condensed)
+            return np.asarray(check_array(X, ensure_2d=False, dtype=FLOAT_TYPES, order="C", ensure_all_finite=False))
         keeps_booleans = self.kind == "points" and (self.metric == "hamming" or _describe(self.metric)[1])
         return _numbers(X, estimator, reset, [*FLOAT_TYPES, np.bool_] if keeps_booleans else FLOAT_TYPES, False)
 
@@ -172,6 +173,8 @@ def _checked_params(kind: str, metric: MetricLike, given: Mapping[str, Any] | No
     if callable(metric):
         return dict(given or {})
     params = {name: value for name, value in (given or {}).items() if value is not None}
+    if metric == "mahalanobis" and "V" in params and "VI" not in params:
+        params["VI"] = np.linalg.inv(params.pop("V"))
     known = {"w", _OWN_PARAMETER.get(metric)} if kind in ("points", "table") else set()
     if unknown := sorted(params.keys() - known):
         raise TypeError(f"the metric {metric!r} takes no parameter {unknown[0]!r}")
@@ -181,7 +184,7 @@ def _checked_params(kind: str, metric: MetricLike, given: Mapping[str, Any] | No
 def _numbers(X: Any, estimator: BaseEstimator | None, reset: bool, dtype: Any, finite: bool) -> NDArray[Any]:
     if estimator is not None:
         return checked_points(estimator, X, reset=reset, dtype=dtype, ensure_all_finite=finite)
-    return np.asarray(check_array(X, dtype=dtype, order="C", ensure_all_finite=finite, input_name="X"))
+    return np.require(check_array(X, dtype=dtype, order="C", ensure_all_finite=finite, input_name="X"), None, "A")
 
 
 def _holds_objects(X: Any) -> bool:

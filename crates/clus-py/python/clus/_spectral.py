@@ -103,7 +103,7 @@ class SpectralClustering(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         if self._built is not None:
             whole = self._affinities + identity(len(self.labels_), format="csr")
-            self._affinities, self._built = whole.toarray() if self._built == "rbf" else whole, None
+            self._affinities, self._built = _dense(whole, "affinity_matrix_") if self._built == "rbf" else whole, None
         return self._affinities
 
     def _options(self) -> dict[str, Any]:
@@ -142,7 +142,7 @@ class SpectralClustering(ClusterMixin, BaseEstimator):
                 matrix = _nearest_stored(X, k)
                 return graph_of(matrix, threads), matrix
             metric = "precomputed" if self.affinity in PRECOMPUTED else "euclidean"
-            space = Space(X.toarray() if issparse(X) else X, metric, threads=threads)
+            space = Space(_dense(X, "sparse X") if issparse(X) else X, metric, threads=threads)
             return _native.Graph.nearest(space.native, k - 1, threads), None
         if self.affinity == "rbf" and not issparse(X):
             gamma = checked_number("gamma", self.gamma)
@@ -150,6 +150,7 @@ class SpectralClustering(ClusterMixin, BaseEstimator):
         params = dict(self.kernel_params or {})
         if not callable(self.affinity):
             params |= {"gamma": self.gamma, "degree": self.degree, "coef0": self.coef0}
+        _native.check_dense("the matrix of affinities", X.shape[0], X.shape[0])
         matrix = pairwise_kernels(X, metric=self.affinity, filter_params=True, **params)
         return graph_of(matrix, threads), matrix
 
@@ -162,6 +163,11 @@ class SpectralClustering(ClusterMixin, BaseEstimator):
 def spectral_clustering(affinity: Any, **parameters: Any) -> NDArray[np.intp]:
     """The labels that ``SpectralClustering``, with these parameters, gives a dense or sparse matrix of weights."""
     return SpectralClustering(affinity="precomputed", **parameters).fit(affinity).labels_
+
+
+def _dense(matrix: Any, name: str) -> NDArray[np.float64]:
+    _native.check_dense(f"a dense copy of {name}", *matrix.shape)
+    return matrix.toarray()
 
 
 def _nearest_stored(distances: Any, k: int) -> csr_matrix:

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from clus._inputs import refuse_sparse
+
 
 def categorical_columns(X: Any, chosen: Sequence[Any] | None) -> list[bool]:
     """Marks the columns of text, booleans or a DataFrame's categories, and those `chosen` by name, position or mask."""
+    refuse_sparse(X)
     cells = np.asarray(X, dtype=object)
     if cells.ndim != 2:
         raise ValueError(f"Gower's distance needs a table of rows and columns, but X has {cells.ndim} dimensions")
