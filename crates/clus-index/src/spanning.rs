@@ -8,6 +8,7 @@ use clus_core::{Control, Error, Result};
 use rayon::prelude::*;
 
 use crate::engine::{DONE, LEAF, Lanes, Node, Visitor, lanes_where, set_lanes};
+use crate::stretched::Stretched;
 use crate::{Index, Search};
 
 /// How many neighbours of each item are kept, itself included: at least and at most.
@@ -36,10 +37,15 @@ impl Index<'_> {
     /// The minimum spanning tree under max(distance, core distance of either end). With `min_samples` 1, core
     /// distances are 0, and that is the plain tree.
     pub fn spanning_tree(&self, min_samples: usize, control: &Control) -> Result<SpanningTree> {
+        self.robust_spanning_tree(min_samples, 1.0, control)
+    }
+
+    /// The same under max(distance / `alpha`, core distance of either end), for a finite `alpha` above 0.
+    pub fn robust_spanning_tree(&self, min_samples: usize, alpha: f64, control: &Control) -> Result<SpanningTree> {
         Error::check_count("min_samples", min_samples, self.rows().len())?;
         let search = self.search_stored();
-        let mut forest = Forest::from_neighbours(&search, min_samples, control)?;
-        let (rows, curve) = (self.rows(), self.curve());
+        let (rows, curve) = (self.rows(), Stretched::new(self.curve(), alpha)?);
+        let mut forest = Forest::from_neighbours(&search, min_samples, curve, control)?;
         let core_distances = match min_samples {
             1 => vec![0.0; rows.len()],
             _ => self.by_row(&forest.cores).into_iter().map(|core| curve.distance(core)).collect(),
@@ -96,7 +102,7 @@ struct Forest {
 }
 
 impl Forest {
-    fn from_neighbours(search: &Search<'_>, min_samples: usize, control: &Control) -> Result<Self> {
+    fn from_neighbours(search: &Search<'_>, min_samples: usize, curve: Stretched, control: &Control) -> Result<Self> {
         let len = search.rows().len();
         let listed = min_samples.clamp(LISTED[0], LISTED[1]).min(len);
         let begin = |slots: std::ops::Range<usize>| {
@@ -113,7 +119,7 @@ impl Forest {
             control,
             begin,
             |(run, cores), _, list| {
-                let core = if min_samples > 1 { list[min_samples - 1].key() } else { 0.0 };
+                let core = if min_samples > 1 { curve.core(list[min_samples - 1].key()) } else { 0.0 };
                 run.lists.extend(list[..listed].iter().map(|candidate| (candidate.key(), candidate.slot() as u32)));
                 run.floors.push(list[listed - 1].key().max(core));
                 cores.push(core);

@@ -93,8 +93,8 @@ pickled_class! {
     struct HdbscanTree(HdbscanFit);
 
     #[staticmethod]
-    fn fit(py: Python<'_>, space: &Space, min_samples: usize, options: ExtractionOptions, threads: usize) -> PyResult<Self> {
-        let hdbscan = Hdbscan::with_extraction(options.into()).min_samples(min_samples);
+    fn fit(py: Python<'_>, space: &Space, min_samples: usize, alpha: f64, options: ExtractionOptions, threads: usize) -> PyResult<Self> {
+        let hdbscan = Hdbscan::with_extraction(options.into()).min_samples(min_samples).alpha(alpha);
         space.run(py, threads, |data, control| hdbscan.fit_with(data, control)).map(Self)
     }
 

@@ -59,13 +59,40 @@ def test_hdbscan_recuts_and_predicts_after_pickling():
         model.recut(min_samples=9)
 
 
+@pytest.mark.parametrize("alpha", [0.4, 1.7, 30])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "canberra", "haversine"])
+def test_alpha_divides_the_distances_but_not_the_cores(metric, alpha):
+    x = np.random.default_rng(1).uniform(-1.5, 1.5, size=(300, 2))
+    distances = clus.cdist(x, x, metric)
+    cores = np.sort(distances)[:, 4]
+    mutual = np.maximum(distances / alpha, np.maximum.outer(cores, cores))
+    model = pickle.loads(pickle.dumps(clus.HDBSCAN(metric=metric, alpha=alpha).fit(x)))
+    expected = clus.linkage(mutual[np.triu_indices(len(x), 1)])
+    assert_allclose(model.single_linkage_tree_[:, 2], expected[:, 2], rtol=1e-6)
+    assert_array_equal(model.predict(x), model.labels_)
+
+
+def test_negative_weights_inhibit_cores():
+    weights = np.random.default_rng(2).integers(-2, 4, len(X))
+    ours, theirs = (module.DBSCAN(0.6).fit(X, sample_weight=weights) for module in (clus, cluster))
+    assert 0 < len(ours.core_sample_indices_) < len(X)
+    assert_array_equal(ours.core_sample_indices_, theirs.core_sample_indices_)
+    assert_array_equal(ours.labels_, theirs.labels_)
+
+
+def test_optics_warns_when_nothing_is_reachable():
+    with pytest.warns(UserWarning, match="max_eps"):
+        assert (clus.OPTICS(max_eps=1e-9).fit(X).labels_ == -1).all()
+
+
 @pytest.mark.parametrize(
     ("model", "cause"),
     [
         (clus.DBSCAN(np.nan), "eps"),
         (clus.DBSCAN(min_samples=0), "min_samples"),
         (clus.OPTICS(xi=2), "xi"),
-        (clus.HDBSCAN(alpha=2), "alpha"),
+        (clus.HDBSCAN(alpha=0), "alpha"),
+        (clus.HDBSCAN(metric="cosine", algorithm="kd_tree"), "algorithm"),
     ],
 )
 def test_refusals_name_the_parameter(model, cause):

@@ -18,6 +18,7 @@ pub use self::selection::{Extraction, Selection};
 #[must_use]
 pub struct Hdbscan {
     min_samples: Option<usize>,
+    alpha: f64,
     extraction: Extraction,
 }
 
@@ -27,6 +28,7 @@ pub struct Hierarchy {
     dendrogram: Dendrogram,
     core_distances: Vec<f64>,
     min_samples: usize,
+    alpha: f64,
 }
 
 /// Flat clusters, and how firmly each item is in its own.
@@ -57,7 +59,7 @@ impl Hdbscan {
 
     /// With every option of the extraction.
     pub fn with_extraction(extraction: Extraction) -> Self {
-        Self { min_samples: None, extraction }
+        Self { min_samples: None, alpha: 1.0, extraction }
     }
 
     /// An item's density is judged by its `min_samples`th nearest item, itself included. The default is the least
@@ -66,16 +68,28 @@ impl Hdbscan {
         Self { min_samples: Some(min_samples), ..self }
     }
 
+    /// Mutual reachability is the largest of the two core distances and the distance over `alpha`, as in robust single
+    /// linkage (Chaudhuri and Dasgupta, 2010). The default is 1; more joins clusters across wider gaps.
+    pub fn alpha(self, alpha: f64) -> Self {
+        Self { alpha, ..self }
+    }
+
     fn cluster(&self, data: &dyn Dissimilarity, control: &Control) -> Result<HdbscanFit> {
         self.extraction.check()?;
+        check_alpha(self.alpha)?;
         let min_samples = self.min_samples.unwrap_or(self.extraction.min_cluster_size.min(data.len()));
-        let tree = Index::new_with(data, control)?.spanning_tree(min_samples, control)?;
+        let tree = Index::new_with(data, control)?.robust_spanning_tree(min_samples, self.alpha, control)?;
         let dendrogram = Dendrogram::from_edges(&tree.edges)?;
-        Hierarchy { dendrogram, core_distances: tree.core_distances, min_samples }.extract(self.extraction)
+        Hierarchy { dendrogram, core_distances: tree.core_distances, min_samples, alpha: self.alpha }
+            .extract(self.extraction)
     }
 }
 
 clus_core::fit_distances!(Hdbscan => HdbscanFit, Hdbscan::cluster);
+
+fn check_alpha(alpha: f64) -> Result<()> {
+    if (1e-6..=1e6).contains(&alpha) { Ok(()) } else { Err(Error::parameter("alpha", "between 1e-6 and 1e6", alpha)) }
+}
 
 impl Hierarchy {
     /// Single linkage under mutual reachability.
@@ -99,7 +113,7 @@ impl Hierarchy {
         let tree = CondensedTree::new(&self.dendrogram, extraction.min_cluster_size);
         let flat = extraction.flatten(&tree);
         Ok(HdbscanFit {
-            model: HdbscanModel::new(self.min_samples, &self.core_distances, &flat.labels, flat.reaches),
+            model: HdbscanModel::new(&self, &flat.labels, flat.reaches),
             labels: flat.labels,
             probabilities: flat.probabilities,
             outlier_scores: tree.outlier_scores(),
@@ -128,16 +142,17 @@ struct Saved {
     dendrogram: Dendrogram,
     core_distances: Vec<f64>,
     min_samples: usize,
+    alpha: f64,
     extraction: Extraction,
 }
 
 #[cfg(feature = "serde")]
 impl From<HdbscanFit> for Saved {
     fn from(HdbscanFit { hierarchy, mut extraction, .. }: HdbscanFit) -> Self {
-        let Hierarchy { dendrogram, core_distances, min_samples } = hierarchy;
+        let Hierarchy { dendrogram, core_distances, min_samples, alpha } = hierarchy;
         // JSON has no infinity.
         extraction.epsilon = extraction.epsilon.min(f64::MAX);
-        Self { dendrogram, core_distances, min_samples, extraction }
+        Self { dendrogram, core_distances, min_samples, alpha, extraction }
     }
 }
 
@@ -145,10 +160,11 @@ impl From<HdbscanFit> for Saved {
 impl TryFrom<Saved> for HdbscanFit {
     type Error = Error;
 
-    fn try_from(Saved { dendrogram, core_distances, min_samples, extraction }: Saved) -> Result<Self> {
+    fn try_from(Saved { dendrogram, core_distances, min_samples, alpha, extraction }: Saved) -> Result<Self> {
         Error::check_shape("core distances (one per item)", dendrogram.len(), core_distances.len())
             .and(Error::check_count("min_samples", min_samples, dendrogram.len()))
-            .and_then(|()| Hierarchy { dendrogram, core_distances, min_samples }.extract(extraction))
+            .and(check_alpha(alpha))
+            .and_then(|()| Hierarchy { dendrogram, core_distances, min_samples, alpha }.extract(extraction))
             .map_err(|cause| Error::Model(cause.to_string()))
     }
 }

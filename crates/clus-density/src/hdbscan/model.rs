@@ -3,6 +3,8 @@
 use clus_core::{Control, Error, Labels, NOISE, Queries, Result};
 use clus_index::Index;
 
+use super::Hierarchy;
+
 /// Labels queries that are measured against the fitted items.
 ///
 /// A query joins the cluster of the item that it has the least mutual reachability with, among its 2 × `min_samples`
@@ -17,6 +19,7 @@ struct Parts {
     #[cfg(feature = "serde")]
     format: clus_core::FormatVersion,
     min_samples: usize,
+    alpha: f64,
     core_distances: Vec<f64>,
     labels: Labels,
     /// Per cluster: the largest mutual reachability at which an item is in it.
@@ -24,19 +27,20 @@ struct Parts {
 }
 
 impl HdbscanModel {
-    pub(super) fn new(min_samples: usize, core_distances: &[f64], labels: &Labels, reaches: Vec<f64>) -> Self {
+    pub(super) fn new(hierarchy: &Hierarchy, labels: &Labels, reaches: Vec<f64>) -> Self {
         Self(Parts {
             #[cfg(feature = "serde")]
             format: clus_core::FormatVersion,
-            min_samples,
-            core_distances: core_distances.to_vec(),
+            min_samples: hierarchy.min_samples,
+            alpha: hierarchy.alpha,
+            core_distances: hierarchy.core_distances.clone(),
             labels: labels.clone(),
             reaches,
         })
     }
 
     fn label(&self, queries: &dyn Queries, control: &Control) -> Result<Labels> {
-        let Parts { min_samples, core_distances, labels, reaches, .. } = &self.0;
+        let Parts { min_samples, alpha, core_distances, labels, reaches, .. } = &self.0;
         Error::check_shape("stored items behind the queries", labels.len(), queries.stored_len())?;
         let index = Index::behind(queries, control)?;
         let (search, curve) = (index.search(queries)?, index.curve());
@@ -47,10 +51,13 @@ impl HdbscanModel {
             control,
             |_| Vec::new(),
             |found, _, list| {
-                let core = curve.distance(list[min_samples - 1].key());
-                let mutual = list
-                    .iter()
-                    .map(|near| (curve.distance(near.key()).max(core).max(core_distances[near.row()]), near.row()));
+                // A copy of a fitted item takes its core distance, which alpha may have rounded.
+                let is_copy = list[0].key() == 0.0;
+                let core =
+                    if is_copy { core_distances[list[0].row()] } else { curve.distance(list[min_samples - 1].key()) };
+                let mutual = list.iter().map(|near| {
+                    ((curve.distance(near.key()) / alpha).max(core).max(core_distances[near.row()]), near.row())
+                });
                 let best = mutual.min_by(|a, b| a.0.total_cmp(&b.0));
                 let cluster = best
                     .and_then(|(distance, row)| labels.cluster(row).filter(|&cluster| distance <= reaches[cluster]));
@@ -77,6 +84,7 @@ impl TryFrom<Parts> for HdbscanModel {
     fn try_from(parts: Parts) -> Result<Self> {
         let check = || {
             Error::check_count("min_samples", parts.min_samples, parts.labels.len())?;
+            super::check_alpha(parts.alpha)?;
             Error::check_shape("core distances", parts.labels.len(), parts.core_distances.len())?;
             Error::check_shape("reaches", parts.labels.cluster_count(), parts.reaches.len())?;
             parts

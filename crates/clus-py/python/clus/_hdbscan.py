@@ -21,7 +21,8 @@ class HDBSCAN(DensityEstimator):
     """HDBSCAN with the parameters and attributes of ``sklearn.cluster.HDBSCAN``, and outlier scores and prediction.
 
     Equal edges are cut together, so the order of the rows changes nothing but the numbering, which is by first
-    appearance. ``copy`` changes nothing, since the input is never modified. An ``alpha`` other than 1 is refused.
+    appearance. ``copy`` changes nothing, since the input is never modified.
+    ``alpha`` divides the distances between rows, but not their core distances.
     """
 
     def __init__(
@@ -58,13 +59,12 @@ class HDBSCAN(DensityEstimator):
 
     def fit(self, X: Any, y: object = None) -> "HDBSCAN":
         """Sets ``labels_``, ``probabilities_`` and ``outlier_scores_``."""
-        if self.alpha != 1:
-            raise ValueError(f"alpha must be 1, but is {self.alpha!r}")
-        options = self._extraction()
+        self._check_algorithm()
+        options, alpha = self._extraction(), checked_number("alpha", self.alpha)
         given = None if self.min_samples is None else checked_count("min_samples", self.min_samples)
         self._space = self._fit_space(X)
         min_samples = given or min(options["min_cluster_size"], len(self._space))
-        return self._adopt(_native.HdbscanTree.fit(self._space.native, min_samples, options, self._threads))
+        return self._adopt(_native.HdbscanTree.fit(self._space.native, min_samples, alpha, options, self._threads))
 
     def recut(self, **params: Any) -> "HDBSCAN":
         """Sets the parameters, and selects clusters again from the fitted tree, whose ``min_samples`` stays."""
@@ -96,6 +96,14 @@ class HDBSCAN(DensityEstimator):
     def single_linkage_tree_(self) -> NDArray[np.float64]:
         """The linkage matrix under mutual reachability."""
         return self._tree.linkage()
+
+    def _check_algorithm(self) -> None:
+        """A tree is not built as asked, but one that could not serve the metric is refused, as in scikit-learn."""
+        if self.algorithm in ("kd_tree", "ball_tree"):
+            from sklearn.neighbors import VALID_METRICS
+
+            if self.metric not in VALID_METRICS[self.algorithm]:
+                raise ValueError(f"algorithm={self.algorithm!r} does not go with metric={self.metric!r}; use 'auto'")
 
     def _extraction(self) -> dict[str, Any]:
         if self.store_centers is not None:
