@@ -4,6 +4,8 @@
 //! edges are in the items' neighbour lists. Each item has a *floor*, below which it has no outward edge that it does
 //! not know of, and only items whose floor is under their component's best edge search the index. Weights are keys.
 
+use std::hint::select_unpredictable;
+
 use clus_core::{Control, Error, Result};
 use rayon::prelude::*;
 
@@ -11,8 +13,8 @@ use crate::engine::{DONE, LEAF, Lanes, Node, Visitor, lanes_where, set_lanes};
 use crate::stretched::Stretched;
 use crate::{Index, Search};
 
-/// How many neighbours of each item are kept, itself included: at least and at most.
-const LISTED: [usize; 2] = [5, 12];
+/// How many other items are listed for each.
+const LISTED: usize = 7;
 const MIXED: u32 = u32::MAX;
 
 /// An edge between two items.
@@ -58,7 +60,7 @@ impl Index<'_> {
             forest.grow(&search, &control.silent())?;
             stage.advance(forest.edges.len() - before)?;
         }
-        forest.edges.par_sort_unstable_by_key(|link| link.weight.to_bits());
+        sort_by_weight(&mut forest.edges);
         let edge = |link: &Link| Edge {
             ends: [link.from, link.to].map(|slot| rows[slot as usize] as usize),
             weight: curve.distance(link.weight),
@@ -80,18 +82,16 @@ const NO_LINK: Link = Link { weight: f64::INFINITY, from: 0, to: 0 };
 /// What one run of slots knows of its outward edges.
 struct Run {
     first: usize,
-    /// `listed` per slot, lightest first once the cores are known: the weight and the other slot.
-    lists: Vec<(f64, u32)>,
-    /// Per slot: how many of its list are known to lead inside its own component.
-    used: Vec<u8>,
+    /// Per slot: some near slots, and the weights of the edges to them.
+    others: Vec<[u32; LISTED]>,
+    weights: Vec<[f64; LISTED]>,
     floors: Vec<f64>,
-    /// The slots that may still have an outward edge in their list, from `first`.
-    open: Vec<u32>,
+    /// Per leaf: the slots that may still have an outward edge in their list.
+    open: Vec<Lanes>,
 }
 
 /// Everything is by slot.
 struct Forest {
-    listed: usize,
     runs: Vec<Run>,
     /// Infinite for copies, which are attached at the start and take no further part.
     cores: Vec<f64>,
@@ -104,39 +104,33 @@ struct Forest {
 impl Forest {
     fn from_neighbours(search: &Search<'_>, min_samples: usize, curve: Stretched, control: &Control) -> Result<Self> {
         let len = search.rows().len();
-        let listed = min_samples.clamp(LISTED[0], LISTED[1]).min(len);
         let begin = |slots: std::ops::Range<usize>| {
-            let (lists, floors) = (Vec::with_capacity(slots.len() * listed), Vec::with_capacity(slots.len()));
-            let open = (0..slots.len() as u32).collect();
-            (
-                Run { first: slots.start, lists, used: vec![0; slots.len()], floors, open },
-                Vec::with_capacity(slots.len()),
-            )
+            let (first, len) = (slots.start, slots.len());
+            let open = (0..len).step_by(LEAF).map(|at| Lanes::MAX >> LEAF.saturating_sub(len - at)).collect();
+            let (others, weights) = (Vec::with_capacity(len), Vec::with_capacity(len));
+            (Run { first, others, weights, floors: Vec::with_capacity(len), open }, Vec::with_capacity(len))
         };
-        let runs = search.for_shortlists(
-            listed.max(min_samples),
-            f64::INFINITY,
-            control,
-            begin,
-            |(run, cores), _, list| {
-                let core = if min_samples > 1 { curve.core(list[min_samples - 1].key()) } else { 0.0 };
-                run.lists.extend(list[..listed].iter().map(|candidate| (candidate.key(), candidate.slot() as u32)));
-                run.floors.push(list[listed - 1].key().max(core));
-                cores.push(core);
-            },
-        )?;
+        let wanted = min_samples.max(LISTED + 1).min(len);
+        let runs = search.for_shortlists(wanted, f64::INFINITY, control, begin, |(run, cores), slot, list| {
+            let core = if min_samples > 1 { curve.core(list[min_samples - 1].key()) } else { 0.0 };
+            // The item itself is nearly always first, and is of no use in its list.
+            let skipped = usize::from(list[0].slot() == slot);
+            let listed: [_; LISTED] = std::array::from_fn(|at| list[(at + skipped).min(list.len() - 1)]);
+            run.others.push(listed.map(|candidate| candidate.slot() as u32));
+            run.weights.push(listed.map(|candidate| candidate.key().max(core)));
+            run.floors.push(listed[LISTED - 1].key().max(core));
+            cores.push(core);
+        })?;
         let (mut runs, cores): (Vec<Run>, Vec<Vec<f64>>) = runs.into_iter().unzip();
         let cores = cores.concat();
         if min_samples > 1 {
             runs.par_iter_mut().for_each(|run| {
-                for (list, core) in run.lists.chunks_exact_mut(listed).zip(&cores[run.first..]) {
-                    list.iter_mut().for_each(|(weight, other)| *weight = weight.max(*core).max(cores[*other as usize]));
-                    list.sort_by_key(|(weight, _)| weight.to_bits());
+                for (weight, &other) in run.weights.as_flattened_mut().iter_mut().zip(run.others.as_flattened()) {
+                    *weight = weight.max(cores[other as usize]);
                 }
             });
         }
         Ok(Self {
-            listed,
             runs,
             cores,
             components: (0..len as u32).collect(),
@@ -159,8 +153,8 @@ impl Forest {
 
     fn grow(&mut self, search: &Search<'_>, control: &Control) -> Result<()> {
         let mut best = vec![NO_LINK; self.sizes.len()];
-        let (listed, components) = (self.listed, &self.components);
-        let known: Vec<Vec<Link>> = self.runs.par_iter_mut().map(|run| run.known_links(listed, components)).collect();
+        let components = &self.components;
+        let known: Vec<Vec<Link>> = self.runs.par_iter_mut().map(|run| run.known_links(components)).collect();
         keep_lightest(&mut best, components, known);
 
         // The largest component would cost the most to search from, and the others' edges join it anyway.
@@ -177,7 +171,7 @@ impl Forest {
         );
         let seeker =
             Seeker { components, cores: &self.cores, nodes: &nodes, first: 0, own: [0; LEAF], links: [NO_LINK; LEAF] };
-        let found = self.runs.par_iter_mut().map(|run| run.search(listed, seeker.clone(), &best, search, control));
+        let found = self.runs.par_iter_mut().map(|run| run.search(seeker.clone(), &best, search, control));
         let found = found.collect::<Result<_>>()?;
         keep_lightest(&mut best, components, found);
         self.join(&best);
@@ -219,32 +213,52 @@ impl Forest {
     }
 }
 
+/// Splitting at medians lets threads share the standard sort, which is faster than rayon's.
+fn sort_by_weight(links: &mut [Link]) {
+    let (key, middle) = (|link: &Link| link.weight.to_bits(), links.len() / 2);
+    if links.len() < 1 << 16 {
+        return links.sort_unstable_by_key(key);
+    }
+    let (low, _, high) = links.select_nth_unstable_by_key(middle, key);
+    rayon::join(|| sort_by_weight(low), || sort_by_weight(high));
+}
+
 fn keep_lightest(best: &mut [Link], components: &[u32], links: Vec<Vec<Link>>) {
     for link in links.into_iter().flatten() {
         let best = &mut best[components[link.from as usize] as usize];
-        *best = std::hint::select_unpredictable(link.weight < best.weight, link, *best);
+        *best = select_unpredictable(link.weight < best.weight, link, *best);
     }
 }
 
 impl Run {
-    /// The lightest outward edge in each slot's list.
-    fn known_links(&mut self, listed: usize, components: &[u32]) -> Vec<Link> {
-        let mut links = Vec::with_capacity(self.open.len());
-        self.open.retain(|&at| {
-            let (at, from) = (at as usize, self.first + at as usize);
-            let unused = &self.lists[at * listed..][usize::from(self.used[at])..listed];
-            let inward = unused.iter().take_while(|(_, to)| components[*to as usize] == components[from]).count();
-            self.used[at] += inward as u8;
-            links.extend(unused.get(inward).map(|&(weight, to)| Link { weight, from: from as u32, to }));
-            inward < unused.len()
-        });
+    /// The lightest outward edge in the lists of each stretch of slots that share a component.
+    fn known_links(&mut self, components: &[u32]) -> Vec<Link> {
+        let mut links = vec![NO_LINK; 1 + self.open.iter().map(|open| open.count_ones() as usize).sum::<usize>()];
+        let (mut last, mut last_component) = (0, MIXED);
+        for (leaf, open) in self.open.iter_mut().enumerate() {
+            for lane in set_lanes(*open) {
+                let at = leaf * LEAF + lane;
+                let component = components[self.first + at];
+                last += usize::from(std::mem::replace(&mut last_component, component) != component);
+                // Weights are not negative, so their bits order as they do. Nothing here branches.
+                let (mut least, mut to) = (u64::MAX, 0);
+                for (&other, weight) in self.others[at].iter().zip(self.weights[at]) {
+                    let bits =
+                        select_unpredictable(components[other as usize] == component, u64::MAX, weight.to_bits());
+                    (least, to) = (least.min(bits), select_unpredictable(bits < least, other, to));
+                }
+                *open &= !(Lanes::from(least == u64::MAX) << lane);
+                let link = Link { weight: f64::from_bits(least), from: (self.first + at) as u32, to };
+                links[last] = *select_unpredictable(least < links[last].weight.to_bits(), &link, &links[last]);
+            }
+        }
+        links.truncate(last + 1);
         links
     }
 
     /// Searches from the slots that could beat their component's `best` edge, and raises their floors.
     fn search(
         &mut self,
-        listed: usize,
         mut seeker: Seeker<'_>,
         best: &[Link],
         search: &Search<'_>,
@@ -277,12 +291,10 @@ impl Run {
                     links.push(link);
                     let entry = &mut recent[component as usize % 64];
                     *entry = (component, if entry.0 == component { entry.1.min(link.weight) } else { link.weight });
-                    // The edge found is now the slot's lightest, so it becomes its whole list.
+                    // The entry that this replaces is no lighter than the new floor.
                     let at = first + lane - self.first;
-                    if usize::from(self.used[at]) == listed {
-                        self.open.push(at as u32);
-                    }
-                    (self.used[at], self.lists[(at + 1) * listed - 1]) = (listed as u8 - 1, (link.weight, link.to));
+                    (self.others[at][LISTED - 1], self.weights[at][LISTED - 1]) = (link.to, link.weight);
+                    self.open[at / LEAF] |= 1 << lane;
                 }
             }
         }

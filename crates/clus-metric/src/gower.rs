@@ -111,7 +111,13 @@ impl Gower {
     pub fn select(&self, rows: &[usize]) -> Result<Self> {
         let codes: Vec<_> = self.codes.iter().map(|column| rows.iter().map(|&row| column[row]).collect()).collect();
         check_table(&codes)?;
-        Ok(Self { scales: self.scales.clone(), weights: self.weights.clone(), codes, ..*self })
+        Ok(Self {
+            #[cfg(feature = "serde")]
+            format: self.format,
+            scales: self.scales.clone(),
+            weights: self.weights.clone(),
+            codes,
+        })
     }
 
     /// New rows to measure against these. A value beyond the fitted range adds at most 1, as a new category does.

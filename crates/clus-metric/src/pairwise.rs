@@ -6,6 +6,7 @@ use clus_core::{Control, Dissimilarity, Error, Queries, Real, Result};
 use rayon::prelude::*;
 
 use crate::engine::memory::try_zeros;
+use crate::vectorized;
 
 /// A multiple of every kernel's tile width.
 const TILE_COLUMNS: usize = 384;
@@ -17,7 +18,7 @@ pub fn pdist<F: Real>(items: &dyn Dissimilarity, control: &Control) -> Result<Ve
     let pairs = len as u128 * len.saturating_sub(1) as u128 / 2;
     let mut distances = try_zeros(pairs, || format!("the distance matrix of {len} rows"), REMEDY)?;
     let block = |rows: &[usize], columns, out: &mut [f64]| items.block(rows, columns, out);
-    fill(&mut distances, len, len, |row| row + 1, &block, control)?;
+    fill(&mut distances, (len, len), |row| row + 1, items.geometry().is_some(), &block, control)?;
     Ok(distances)
 }
 
@@ -27,18 +28,19 @@ pub fn cdist<F: Real>(queries: &dyn Queries, control: &Control) -> Result<Vec<F>
     let what = || format!("a distance matrix of {height} by {width}");
     let mut distances = try_zeros(height as u128 * width as u128, what, REMEDY)?;
     let block = |rows: &[usize], columns, out: &mut [f64]| queries.block(rows, columns, out);
-    fill(&mut distances, height, width, |_| 0, &block, control)?;
+    fill(&mut distances, (height, width), |_| 0, true, &block, control)?;
     Ok(distances)
 }
 
 type Block<'a> = dyn Fn(&[usize], Range<usize>, &mut [f64]) -> Result<()> + Sync + 'a;
 
 /// Fills `rest` with the columns of each row from `first_column(row)` on, which never falls from row to row.
+/// Where distances are cheap, whole tiles cross that edge, and what lies before it is dropped.
 fn fill<F: Real>(
     mut rest: &mut [F],
-    height: usize,
-    width: usize,
+    (height, width): (usize, usize),
     first_column: fn(usize) -> usize,
+    is_cheap: bool,
     block: &Block<'_>,
     control: &Control,
 ) -> Result<()> {
@@ -47,12 +49,16 @@ fn fill<F: Real>(
     let mut lines: Vec<_> = (0..height).filter_map(|row| rest.split_off_mut(..width - first_column(row))).collect();
     let fill_band = |tile: &mut Vec<f64>, (index, lines): (usize, &mut [&mut [F]])| {
         let rows: Vec<_> = (index * band..).take(lines.len()).collect();
-        let shared = first_column(rows[rows.len() - 1]).next_multiple_of(16).min(width);
+        let shared = match is_cheap {
+            true => first_column(rows[0]) / 16 * 16,
+            false => first_column(rows[rows.len() - 1]).next_multiple_of(16).min(width),
+        };
         let mut fill_tile = |lines_at: Range<usize>, columns: Range<usize>| {
             let (rows, tile) = (&rows[lines_at.clone()], &mut tile[..lines_at.len() * columns.len()]);
             block(rows, columns.clone(), tile)?;
             for ((&row, line), values) in rows.iter().zip(&mut lines[lines_at]).zip(tile.chunks(columns.len())) {
-                narrow(values, &mut line[columns.start - first_column(row)..])
+                let first = columns.start.max(first_column(row));
+                narrow(&values[first - columns.start..], &mut line[first - first_column(row)..])
                     .ok_or_else(|| Error::row(row, "has a distance too large for f32; use f64"))?;
             }
             stage.advance(tile.len())
@@ -73,9 +79,9 @@ fn fill<F: Real>(
 /// `None` if a value does not fit.
 fn narrow<F: Real>(values: &[f64], out: &mut [F]) -> Option<()> {
     let mut overflow = false;
-    for (out, &value) in out.iter_mut().zip(values) {
+    vectorized!(_simd => for (out, &value) in out.iter_mut().zip(values) {
         *out = F::from_f64(value);
-        overflow |= F::SINGLE && *out == F::from_f64(f64::INFINITY);
-    }
+        overflow |= F::SINGLE & (*out == F::from_f64(f64::INFINITY));
+    });
     (!overflow).then_some(())
 }

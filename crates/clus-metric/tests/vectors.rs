@@ -140,7 +140,7 @@ fn check_laws(items: &dyn Dissimilarity, metric: &Metric) {
 }
 
 fn any_dims() -> impl Strategy<Value = usize> {
-    prop_oneof![Just(2), 3..20usize, 60..70usize]
+    prop_oneof![Just(2), 3..20usize, 60..70usize, 96..102usize]
 }
 
 proptest! {

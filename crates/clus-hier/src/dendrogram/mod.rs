@@ -6,7 +6,7 @@ mod newick;
 
 use clus_core::{Error, Result};
 use clus_index::Edge;
-use petgraph::unionfind::UnionFind;
+use clus_metric::engine::memory::prefetch;
 
 pub use self::cophenetic::Cophenetic;
 
@@ -28,29 +28,50 @@ pub struct Dendrogram {
     merges: Vec<Merge>,
 }
 
+#[derive(Clone, Copy)]
+struct Set {
+    parent: u32,
+    node: u32,
+    size: u32,
+}
+
+/// Most paths are short, so the first two steps are taken without a branch.
+fn root_of(sets: &mut [Set], item: usize) -> usize {
+    let mut root = sets[sets[item].parent as usize].parent;
+    while sets[root as usize].parent != root {
+        root = sets[root as usize].parent;
+    }
+    sets[item].parent = root;
+    root as usize
+}
+
 impl Dendrogram {
     /// The tree in which each edge, in turn, merges the clusters of its ends. The edges must span the items.
     pub fn from_edges(edges: &[Edge]) -> Result<Self> {
         let len = edges.len() + 1;
-        let mut sets = UnionFind::<u32>::new(len);
-        // By the root of each set: its node and its size.
-        let mut clusters: Vec<(u32, u32)> = (0..len as u32).map(|item| (item, 1)).collect();
+        // A union-find in one array, since its time goes to cache misses. A root holds its cluster's node and size.
+        let mut sets: Vec<Set> = (0..len as u32).map(|item| Set { parent: item, node: item, size: 1 }).collect();
         let mut merges = Vec::with_capacity(edges.len());
         for (at, edge) in edges.iter().enumerate() {
-            let roots = edge.ends.map(|end| u32::try_from(end).ok().and_then(|end| sets.try_find_mut(end)));
-            let [Some(a), Some(b)] = roots else {
+            for &coming in edges.get(at + 8).map_or(&[][..], |edge| &edge.ends) {
+                prefetch(sets.get(coming..coming).unwrap_or_default());
+            }
+            if edge.ends.iter().any(|&end| end >= len) {
                 return Err(Error::row(at, "of the edges names an item that does not exist"));
-            };
-            if !sets.union(a, b) {
+            }
+            let [a, b] = edge.ends.map(|end| root_of(&mut sets, end));
+            if a == b {
                 return Err(Error::row(at, "of the edges closes a cycle"));
             }
             if !(0.0..f64::INFINITY).contains(&edge.weight) {
                 return Err(Error::Data(format!("a merge has the height {}; scale the values down", edge.weight)));
             }
-            let (first, second) = (clusters[a as usize], clusters[b as usize]);
-            clusters[sets.find_mut(a) as usize] = ((len + at) as u32, first.1 + second.1);
-            let children = [first.0.min(second.0) as usize, first.0.max(second.0) as usize];
-            merges.push(Merge { children, height: edge.weight, size: (first.1 + second.1) as usize });
+            let (first, second) = (sets[a], sets[b]);
+            let parent = std::hint::select_unpredictable(first.size >= second.size, a, b) as u32;
+            let merged = Set { parent, node: (len + at) as u32, size: first.size + second.size };
+            (sets[a], sets[b]) = (merged, merged);
+            let children = [first.node.min(second.node) as usize, first.node.max(second.node) as usize];
+            merges.push(Merge { children, height: edge.weight, size: merged.size as usize });
         }
         Ok(Self { merges })
     }

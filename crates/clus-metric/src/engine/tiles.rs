@@ -43,6 +43,67 @@ impl Cell for u64 {
     }
 }
 
+/// How a tile sums over the coordinates. A closure of the sum, a row's value and the columns' values is one.
+pub trait Fold<S: Simd, V: SimdBase<S, Element: Cell>>: Copy {
+    /// The sums of `rows` against the first lanes of `lines`, all of which have `dims` coordinates.
+    fn tile<const ROWS: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        rows: [&[V::Element]; ROWS],
+        lines: [&[[V::Element; PANEL]]; VECTORS],
+        dims: usize,
+    ) -> [[V; VECTORS]; ROWS];
+}
+
+impl<S: Simd, V: SimdBase<S, Element: Cell>, A: Fn(V, V, V) -> V + Copy> Fold<S, V> for A {
+    #[inline(always)]
+    fn tile<const ROWS: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        rows: [&[V::Element]; ROWS],
+        lines: [&[[V::Element; PANEL]]; VECTORS],
+        dims: usize,
+    ) -> [[V; VECTORS]; ROWS] {
+        let mut sums = [[V::splat(simd, V::Element::default()); VECTORS]; ROWS];
+        for coordinate in 0..dims {
+            add_coordinate(simd, &mut sums, rows, columns_at(simd, lines, coordinate), coordinate, self);
+        }
+        sums
+    }
+}
+
+/// The columns' values of one coordinate.
+#[inline(always)]
+pub fn columns_at<S: Simd, V: SimdBase<S, Element: Cell>, const VECTORS: usize>(
+    simd: S,
+    lines: [&[[V::Element; PANEL]]; VECTORS],
+    coordinate: usize,
+) -> [V; VECTORS] {
+    let mut columns = [V::splat(simd, V::Element::default()); VECTORS];
+    for vector in 0..VECTORS {
+        columns[vector] = V::from_slice(simd, &lines[vector][coordinate][..V::LEN]);
+    }
+    columns
+}
+
+/// Folds one coordinate into the sums of a tile.
+#[inline(always)]
+pub fn add_coordinate<S: Simd, V: SimdBase<S, Element: Cell>, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    sums: &mut [[V; VECTORS]; ROWS],
+    rows: [&[V::Element]; ROWS],
+    columns: [V; VECTORS],
+    coordinate: usize,
+    add: impl Fn(V, V, V) -> V,
+) {
+    for row in 0..ROWS {
+        let value = V::splat(simd, rows[row][coordinate]);
+        for vector in 0..VECTORS {
+            sums[row][vector] = add(sums[row][vector], value, columns[vector]);
+        }
+    }
+}
+
 /// Items laid out as the columns of tiles.
 #[derive(Debug)]
 pub struct Panels<T> {
@@ -96,7 +157,7 @@ impl<T: Cell> Panels<T> {
         self.sweep::<S, V, 1, 4>(simd, single_rows, columns, single_out, add);
     }
 
-    /// Like [`fold`](Self::fold), for a multiple of `ROWS` rows.
+    /// Like [`fold`](Self::fold), for a multiple of `ROWS` rows and any [`Fold`].
     #[inline(always)]
     pub fn sweep<S: Simd, V: SimdBase<S, Element = T>, const ROWS: usize, const VECTORS: usize>(
         &self,
@@ -104,7 +165,7 @@ impl<T: Cell> Panels<T> {
         rows: &[T],
         columns: Range<usize>,
         out: &mut [f64],
-        add: impl Fn(V, V, V) -> V + Copy,
+        add: impl Fold<S, V>,
     ) {
         if rows.is_empty() {
             return;
@@ -144,29 +205,18 @@ impl<T: Cell> Panels<T> {
 fn tile<S: Simd, V: SimdBase<S, Element: Cell>, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     values: &[V::Element],
-    lines: [&[[V::Element; PANEL]]; VECTORS],
+    mut lines: [&[[V::Element; PANEL]]; VECTORS],
     dims: usize,
-    add: impl Fn(V, V, V) -> V,
+    add: impl Fold<S, V>,
 ) -> [[V; VECTORS]; ROWS] {
     let mut rows = [values; ROWS];
     for (index, row) in rows.iter_mut().enumerate() {
         *row = &values[index * dims..][..dims];
     }
-    let zero = V::splat(simd, V::Element::default());
-    let mut sums = [[zero; VECTORS]; ROWS];
-    for coordinate in 0..dims {
-        let mut columns = [zero; VECTORS];
-        for vector in 0..VECTORS {
-            columns[vector] = V::from_slice(simd, &lines[vector][..dims][coordinate][..V::LEN]);
-        }
-        for row in 0..ROWS {
-            let value = V::splat(simd, rows[row][coordinate]);
-            for vector in 0..VECTORS {
-                sums[row][vector] = add(sums[row][vector], value, columns[vector]);
-            }
-        }
+    for lines in &mut lines {
+        *lines = &lines[..dims];
     }
-    sums
+    add.tile(simd, rows, lines, dims)
 }
 
 #[inline(always)]

@@ -9,6 +9,7 @@ mod fitted;
 mod formula;
 mod linear;
 mod packed;
+mod paired;
 mod points;
 mod rows;
 mod shortcut;

@@ -13,7 +13,7 @@ use super::packed::Packed;
 use crate::{FittedMetric, Metric};
 
 /// The rows that go through a kernel together, so that they stay in the cache.
-const ROW_BATCH: usize = 64;
+const ROW_BATCH: usize = 96;
 /// With more columns than this, another norm bounds a Minkowski distance too loosely to prune a search.
 const MOST_BOUNDED_DIMS: usize = 8;
 

@@ -3,12 +3,14 @@
 //! The rows are first moved near the origin. The shortcut is then off by at most `(dims + 4) ε (|a|² + |b|²)`, and
 //! typically by the root of that many ε. A result below a fixed share of `|a|² + |b|²` is computed again directly,
 //! so those that stay have a relative error of at most `(dims + 4) ε / share`. Small integers give exact results.
+//! [Paired](paired) products at most triple these errors.
 
 use std::ops::Range;
 
 use clus_core::{Points, Real};
 
 use super::linear::typical_row;
+use super::paired::{self, Paired};
 use crate::engine::simd::{Lane, Simd, SimdBase, SimdFloat};
 use crate::engine::squared::squared_distance;
 use crate::engine::tiles::{Cell, Panels};
@@ -16,6 +18,8 @@ use crate::vectorized;
 
 /// Shorter rows gain too little to pay for the check.
 pub(super) const LONG_ROW: usize = 16;
+/// With fewer coordinates, the products are too small a part of the work for pairing to matter.
+const PAIRED_ROW: usize = 96;
 
 pub(super) trait Precision: Lane + Cell {
     type Vector<S: Simd>: SimdFloat<S, Element = Self>;
@@ -43,17 +47,29 @@ pub(super) struct Shortcut<F> {
     panels: Panels<F>,
     /// The squared length of each moved row.
     norms: Vec<f64>,
+    is_paired: bool,
+    /// What each row brings to a key: its squared length, and twice its surplus if the products are paired.
+    terms: Vec<f64>,
 }
 
 impl<F: Precision> Shortcut<F> {
     pub fn new(points: &Points<'_, F>) -> Self {
         let centre = typical_row(points);
         let panels = Panels::new(points.len(), points.dims(), |row| moved(points.row(row), &centre));
-        let mut norms = Vec::with_capacity(points.len());
+        let is_paired = points.dims() >= PAIRED_ROW && paired::pays();
+        let mut shortcut = Self { centre, panels, norms: Vec::new(), is_paired, terms: Vec::new() };
         vectorized!(simd => for row in points.rows() {
-            norms.push(squared_distance(simd, row, &centre));
+            let (norm, term) = shortcut.norm_and_term(simd, row);
+            shortcut.norms.push(norm);
+            shortcut.terms.push(term);
         });
-        Self { centre, panels, norms }
+        shortcut
+    }
+
+    #[inline(always)]
+    fn norm_and_term<S: Simd>(&self, simd: S, row: &[F]) -> (f64, f64) {
+        let norm = squared_distance(simd, row, &self.centre);
+        (norm, if self.is_paired { norm + 2.0 * paired::surplus(row, &self.centre) } else { norm })
     }
 
     /// Writes the squared distances from `rows` of `source` to `columns` of `stored`, which this was made from.
@@ -66,18 +82,21 @@ impl<F: Precision> Shortcut<F> {
         out: &mut [f64],
     ) {
         vectorized!(simd => {
-            let mut values = Vec::with_capacity(rows.len() * source.dims());
-            for &row in rows {
-                values.extend(moved(source.row(row), &self.centre));
+            let mut values = vec![F::default(); rows.len() * source.dims()];
+            for (&row, values) in rows.iter().zip(values.chunks_exact_mut(source.dims())) {
+                for (value, moved) in values.iter_mut().zip(moved(source.row(row), &self.centre)) {
+                    *value = moved;
+                }
             }
             self.products(simd, &values, columns.clone(), out);
-            let norms = &self.norms[columns.clone()];
-            for (&row, out) in rows.iter().zip(out.chunks_exact_mut(columns.len())) {
-                let row = source.row(row);
-                let own = squared_distance(simd, row, &self.centre);
+            let (norms, terms) = (&self.norms[columns.clone()], &self.terms[columns.clone()]);
+            for (&at, out) in rows.iter().zip(out.chunks_exact_mut(columns.len())) {
+                let row = source.row(at);
+                let (own, own_term) =
+                    if std::ptr::eq(source, stored) { (self.norms[at], self.terms[at]) } else { self.norm_and_term(simd, row) };
                 let mut any_doubt = false;
-                for (out, other) in out.iter_mut().zip(norms) {
-                    let key = own + other - 2.0 * *out;
+                for ((out, other), term) in out.iter_mut().zip(norms).zip(terms) {
+                    let key = own_term + term - 2.0 * *out;
                     let sound = (key >= F::SHARE * (own + other) + F::FLOOR) & (key < f64::INFINITY);
                     any_doubt |= !sound;
                     *out = if sound { key } else { -1.0 };
@@ -93,25 +112,31 @@ impl<F: Precision> Shortcut<F> {
         });
     }
 
-    /// Tiles of six rows nearly fill the registers, of which 512-bit machines have twice as many. Tiles of four
-    /// take the rest, which is eight rows rather than two.
+    /// Each tile nearly fills the registers, of which 512-bit machines have twice as many.
     #[inline(always)]
     fn products<S: Simd>(&self, simd: S, rows: &[F], columns: Range<usize>, out: &mut [f64]) {
         let count = rows.len() / self.centre.len();
+        // After tiles of six, tiles of four take the rest, which is eight rows rather than two.
         let sixes = (count / 6).saturating_sub(usize::from(matches!(count % 6, 2 | 3))) * 6;
-        let (rows, other_rows) = rows.split_at(sixes * self.centre.len());
-        let (out, other_out) = out.split_at_mut(sixes * columns.len());
+        let tiled = if self.is_paired { count / 4 * 4 } else { sixes };
+        let (rows, other_rows) = rows.split_at(tiled * self.centre.len());
+        let (out, other_out) = out.split_at_mut(tiled * columns.len());
         let add = std::convert::identity(
             #[inline(always)]
             |sum: F::Vector<S>, a: F::Vector<S>, b: F::Vector<S>| a.mul_add(b, sum),
         );
-        if S::f64s::LEN == 8 {
-            self.panels.sweep::<S, _, 6, 4>(simd, rows, columns.clone(), out, add);
-            self.panels.fold::<S, _, 4, 4>(simd, other_rows, columns, other_out, add);
-        } else {
-            self.panels.sweep::<S, _, 6, 2>(simd, rows, columns.clone(), out, add);
-            self.panels.fold::<S, _, 4, 2>(simd, other_rows, columns, other_out, add);
+        macro_rules! tiles_of {
+            ($vectors:literal) => {
+                if self.is_paired {
+                    self.panels.sweep::<S, F::Vector<S>, 4, $vectors>(simd, rows, columns.clone(), out, Paired);
+                    self.panels.sweep::<S, F::Vector<S>, 1, 4>(simd, other_rows, columns, other_out, Paired);
+                } else {
+                    self.panels.sweep::<S, F::Vector<S>, 6, $vectors>(simd, rows, columns.clone(), out, add);
+                    self.panels.fold::<S, F::Vector<S>, 4, $vectors>(simd, other_rows, columns, other_out, add);
+                }
+            };
         }
+        if S::f64s::LEN == 8 { tiles_of!(4) } else { tiles_of!(2) }
     }
 }
 
