@@ -12,8 +12,17 @@ const UMBRELLA: &str = "clus";
 /// Its peers are slow to compile, so only clippy and `bench` build it.
 const BENCHES: &str = "clus-benches";
 /// The crates whose tests also run on the narrower vector instructions.
-const VECTORIZED: [&str; 6] =
-    ["clus-metric", "clus-index", "clus-partition", "clus-hier", "clus-density", "clus-mixture"];
+const VECTORIZED: [&str; 9] = [
+    "clus-metric",
+    "clus-index",
+    "clus-partition",
+    "clus-hier",
+    "clus-density",
+    "clus-mixture",
+    "clus-graph",
+    "clus-grid",
+    "clus-eval",
+];
 
 /// The part of `cargo metadata` that the tasks use.
 #[derive(Deserialize)]

@@ -26,7 +26,7 @@ const WEIGHT_NAMES: [&str; 3] = ["weight", "weights", "similarity"];
 /// The names of the nodes, in order of first appearance.
 #[derive(Default)]
 pub struct Nodes {
-    names: Vec<String>,
+    pub names: Vec<String>,
     numbers: HashMap<String, usize>,
 }
 

@@ -100,7 +100,7 @@ impl Network {
         let links = || self.graph.edges().map(|edge| Link { ends: [edge.a, edge.b], weight: edge.weight });
         let (layout, names) = match &self.source {
             Source::Rows(space) => (figures::layout(job, space)?, space.texts()),
-            Source::Edges(_) => (job.run(|control| Layout::of_graph(labels, links(), control))?, &[][..]),
+            Source::Edges(nodes) => (job.run(|control| Layout::of_graph(labels, links(), control))?, &nodes.names[..]),
         };
         Ok(Scatter::new(&layout, labels)?.names(names)?.edges(links())?.figure())
     }

@@ -1,6 +1,7 @@
 //! The `clus` command. Data goes to standard output, and everything else to standard error.
 #![forbid(unsafe_code)]
 
+mod auto;
 mod cells;
 mod columns;
 mod commands;

@@ -3,12 +3,13 @@
 use anyhow::Result;
 use clap::Args;
 use clus::Labels;
-use clus::density::{assign_noise, core_distances};
+use clus::density::assign_noise;
+use clus::index::Index;
 
 use crate::job::Job;
 use crate::output::say;
 use crate::space::Space;
-use crate::words::count;
+use crate::words::{count, digits};
 
 /// A result with this share of the rows as noise, or in one cluster, says nothing.
 const NEARLY_ALL: f64 = 0.9;
@@ -53,13 +54,14 @@ pub fn advise_eps(
         return Ok(());
     }
     // With one sample every row is a core, and the gap to the next row is what counts.
-    let mut cores = job.run(|control| core_distances(space.items(), min_samples.max(2).min(labels.len()), control))?;
+    let min_samples = min_samples.max(2).min(labels.len());
+    let mut cores = job.run(|control| Index::new_with(space.items(), control)?.core_distances(min_samples, control))?;
     cores.sort_by(f64::total_cmp);
     let wants_more = 2 * labels.noise_count() > labels.len();
     let is_better = |&(_, other): &(usize, f64)| if wants_more { other > eps } else { other < 0.9 * eps };
     match [90, 70, 50].into_iter().map(|percent| (percent, cores[cores.len() * percent / 100])).find(is_better) {
         Some((percent, better)) => {
-            let better: f64 = format!("{better:.2e}").parse()?;
+            let better = digits(better, 3);
             say(format!(
                 "{fault}. Try {option} {better}, within which about {percent}% of the rows have enough neighbours."
             ));

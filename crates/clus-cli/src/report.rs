@@ -9,7 +9,7 @@ use crate::job::Job;
 use crate::labelled::{self, Added};
 use crate::model::{Model, ModelFile};
 use crate::output::say;
-use crate::words::{count, list};
+use crate::words::{count, digits, list};
 
 /// The labels, and whatever else an algorithm reports. Build one with `Report { .., ..Report::new(labels) }`.
 #[derive(Default)]
@@ -95,6 +95,5 @@ fn rounded(value: &Value) -> Value {
     if let Value::Array(values) = value {
         return values.iter().map(rounded).collect();
     }
-    let six_digits = value.as_f64().filter(|_| value.is_f64()).and_then(|value| format!("{value:.5e}").parse().ok());
-    six_digits.map_or_else(|| value.clone(), |value: f64| value.into())
+    value.as_f64().filter(|_| value.is_f64()).map_or_else(|| value.clone(), |value| digits(value, 6).into())
 }

@@ -20,3 +20,8 @@ pub fn excerpt(text: &str) -> String {
     let shown = text.chars().take(SHOWN).map(|letter| if letter.is_control() { ' ' } else { letter });
     shown.chain(text.chars().nth(SHOWN).map(|_| '…')).collect()
 }
+
+/// A number rounded to so many significant digits.
+pub fn digits(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}

@@ -62,6 +62,12 @@ impl Labels {
         members
     }
 
+    /// The labels of the given rows, in the given order. Panics if one does not exist.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self(rows.iter().map(|&row| self.0[row]).collect())
+    }
+
     /// The labels as plain numbers.
     pub fn into_vec(self) -> Vec<i32> {
         self.0

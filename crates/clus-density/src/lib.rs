@@ -24,5 +24,5 @@ pub use clus_hier::Dendrogram;
 pub use clus_metric::{self as metric, Metric, WithMetric};
 pub use dbscan::{Dbscan, DbscanFit, DbscanModel, Role};
 pub use hdbscan::{CondensedEdge, CondensedTree, Extraction, Hdbscan, HdbscanFit, HdbscanModel, Hierarchy, Selection};
-pub use noise::{assign_noise, core_distances};
+pub use noise::assign_noise;
 pub use optics::{Optics, OpticsFit, Steep, SteepClusters};

@@ -1,4 +1,4 @@
-//! What to do about noise: give it to the nearest cluster, or see what eps would take it in.
+//! Gives noise to the nearest cluster.
 
 use clus_core::{Control, Dissimilarity, Error, Labels, NOISE, Result};
 use clus_index::Index;
@@ -25,22 +25,6 @@ pub fn assign_noise(data: &dyn Dissimilarity, labels: &Labels, control: &Control
     let nearest = index.by_row(&nearest);
     let label = |row: usize| labels.cluster(if nearest[row] == u32::MAX { row } else { nearest[row] as usize });
     Ok((0..labels.len()).map(label).collect())
-}
-
-/// Each item's distance to its `min_samples`th nearest item, itself included: the least eps that makes it a core.
-pub fn core_distances(data: &dyn Dissimilarity, min_samples: usize, control: &Control) -> Result<Vec<f64>> {
-    Error::check_count("min_samples", min_samples, data.len())?;
-    let index = Index::new_with(data, control)?;
-    let runs = index.search_stored().for_shortlists(
-        min_samples,
-        f64::INFINITY,
-        control,
-        |_| Vec::new(),
-        |cores, _, list| {
-            cores.push(index.curve().distance(list[min_samples - 1].key()));
-        },
-    )?;
-    Ok(index.by_row(&runs.concat()))
 }
 
 struct Finder<'a> {

@@ -70,4 +70,14 @@ impl Index<'_> {
         Error::check_count("the number of neighbours, with the row itself,", k.saturating_add(1), self.rows().len())?;
         self.search_stored().list_nearest(k, true, control)
     }
+
+    /// Each item's distance to its `min_samples`th nearest item, itself included: the least eps that makes it a core.
+    pub fn core_distances(&self, min_samples: usize, control: &Control) -> Result<Vec<f64>> {
+        Error::check_count("min_samples", min_samples, self.rows().len())?;
+        let last = |cores: &mut Vec<f64>, _, list: &[Candidate]| {
+            cores.push(self.curve().distance(list[min_samples - 1].key()));
+        };
+        let runs = self.search_stored().for_shortlists(min_samples, f64::INFINITY, control, |_| Vec::new(), last)?;
+        Ok(self.by_row(&runs.concat()))
+    }
 }

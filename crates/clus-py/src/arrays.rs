@@ -2,7 +2,7 @@
 
 use clus::{Points, Real};
 use numpy::ndarray::Array2;
-use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -62,4 +62,9 @@ pub fn indices(py: Python<'_>, values: Vec<usize>) -> Bound<'_, PyArray1<isize>>
 /// Hands labels over to NumPy, or raises the error that came instead.
 pub fn labels(py: Python<'_>, labels: clus::Result<clus::Labels>) -> PyResult<Bound<'_, PyArray1<i32>>> {
     Ok(labels.map_err(crate::runner::exception)?.into_vec().into_pyarray(py))
+}
+
+/// Labels from NumPy, with -1 for noise.
+pub fn labels_from(labels: &PyReadonlyArray1<'_, i32>) -> PyResult<clus::Labels> {
+    labels.as_array().to_vec().try_into().map_err(crate::runner::exception)
 }

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod callable;
+mod choice;
 mod density;
 mod distances;
 mod fastclus;
@@ -18,6 +19,7 @@ mod neighbours;
 mod pickled;
 mod plot;
 mod runner;
+mod scores;
 mod space;
 
 use pyo3::prelude::*;
@@ -25,6 +27,8 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    choice::register(module)?;
+    scores::register(module)?;
     density::register(module)?;
     distances::register(module)?;
     graph::register(module)?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clus::density::core_distances;
+use clus::index::Index;
 use clus::plot::{self, Cell, DendrogramOptions, Figure, Format, Layout, Link, ReachabilityOptions, Scatter};
 use clus::{Control, Error};
 use numpy::{PyReadonlyArray1, PyReadonlyArray3};
@@ -123,7 +123,8 @@ impl NativeFigure {
 
     #[staticmethod]
     fn k_distance(py: Python<'_>, space: &Space, min_samples: usize, eps: Option<f64>) -> PyResult<Self> {
-        let distances = space.run(py, 0, |items, control| core_distances(items, min_samples, control))?;
+        let distances =
+            space.run(py, 0, |items, control| Index::new_with(items, control)?.core_distances(min_samples, control))?;
         draw(py, |_| plot::k_distance(&distances, min_samples - 1, eps))
     }
 

@@ -4,6 +4,8 @@
 pub use clus_core::*;
 #[cfg(feature = "density")]
 pub use clus_density as density;
+#[cfg(feature = "eval")]
+pub use clus_eval as eval;
 #[cfg(feature = "graph")]
 pub use clus_graph as graph;
 #[cfg(feature = "grid")]

@@ -1,9 +1,11 @@
 use anyhow::Result;
 use clap::Args;
 use clus::Fit;
-use clus::density::{Dbscan, Role, core_distances};
+use clus::density::{Dbscan, Role};
+use clus::index::Index;
 use clus::plot::{Figure, k_distance};
 
+use crate::auto::{self, Auto};
 use crate::figures;
 use crate::job::Job;
 use crate::labelled::Added;
@@ -16,9 +18,9 @@ use crate::space::{MetricOptions, Space};
 /// Find dense groups of any shape at one density, and call the other rows noise
 #[derive(Debug, Args)]
 pub struct Arguments {
-    /// Rows at this distance or less are neighbours
+    /// Rows at this distance or less are neighbours; "auto" takes the knee of the k-distance curve
     #[arg(long, allow_negative_numbers = true)]
-    eps: f64,
+    eps: Auto<f64>,
     /// A core row has this many neighbours, itself included
     #[arg(long, value_name = "ROWS", default_value_t = 5)]
     min_samples: usize,
@@ -39,33 +41,34 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let dbscan = Dbscan::new(arguments.eps, arguments.min_samples);
     let mut job = Job::open(&arguments.shared)?.saving(&arguments.save)?;
     let space =
         Space::read_weighted(&mut job, &arguments.shared.columns, &arguments.metric, arguments.weights.as_deref())?;
+    let eps = auto::eps(arguments.eps, &job, space.items(), arguments.min_samples)?;
+    let dbscan = Dbscan::new(eps, arguments.min_samples);
     let fit = job.run(|control| match &job.weights {
         Some(weights) => dbscan.fit_weighted(space.items(), weights, control),
         None => dbscan.fit_with(space.items(), control),
     })?;
-    advise_eps(&job, &space, &fit.labels, ("--eps", arguments.eps), arguments.min_samples)?;
+    advise_eps(&job, &space, &fit.labels, ("--eps", eps), arguments.min_samples)?;
 
     let roles = fit.roles();
     let count = |wanted: Role| roles.iter().filter(|&&role| role == wanted).count().into();
-    let facts = vec![("cores", count(Role::Core)), ("borders", count(Role::Border))];
+    let facts = vec![("eps", eps.into()), ("cores", count(Role::Core)), ("borders", count(Role::Border))];
     let cores =
         || Added { name: "core".into(), values: roles.iter().map(|&role| f64::from(role == Role::Core)).collect() };
     let (labels, added) =
         (arguments.noise.apply(&job, &space, fit.labels)?, arguments.roles.then(cores).into_iter().collect());
-    figures::draw(&job.plot, || figure(&job, &space, &labels, &arguments))?;
+    figures::draw(&job.plot, || figure(&job, &space, &labels, eps, arguments.min_samples))?;
     Report { labels, facts, added, model: Some(Model::Dbscan { model: fit.model, rows: space }) }.write(&job)
 }
 
 /// The rows, beside the curve from which eps is chosen. That curve counts rows, so it says nothing of weighted ones.
-fn figure(job: &Job, space: &Space, labels: &[i32], arguments: &Arguments) -> Result<Figure> {
-    let (rows, samples) = (figures::items(job, space, labels)?, arguments.min_samples.max(2));
+fn figure(job: &Job, space: &Space, labels: &[i32], eps: f64, min_samples: usize) -> Result<Figure> {
+    let (rows, samples) = (figures::items(job, space, labels)?, min_samples.max(2));
     if job.weights.is_some() || samples > labels.len() {
         return Ok(rows);
     }
-    let distances = job.run(|control| core_distances(space.items(), samples, control))?;
-    Ok(rows.beside(k_distance(&distances, samples - 1, Some(arguments.eps))?))
+    let distances = job.run(|control| Index::new_with(space.items(), control)?.core_distances(samples, control))?;
+    Ok(rows.beside(k_distance(&distances, samples - 1, Some(eps))?))
 }

@@ -3,6 +3,7 @@ use clap::{Args, ValueEnum};
 use clus::mixture::{Covariance, GaussianMixture};
 use clus::{Fit, Predict, Weighted};
 
+use crate::auto::{Auto, BY_BIC, SweepOptions};
 use crate::figures;
 use crate::job::Job;
 use crate::labelled::Added;
@@ -14,9 +15,11 @@ use crate::report::Report;
 /// Fit a mixture of k Gaussians, whose clusters may overlap and differ in shape
 #[derive(Debug, Args)]
 pub struct Arguments {
-    /// The number of components
+    /// The number of components, or "auto"
     #[arg(short, long = "clusters", alias = "components")]
-    k: usize,
+    k: Auto<usize>,
+    #[command(flatten)]
+    sweep: SweepOptions,
     /// The form of the covariances
     #[arg(long, value_enum, default_value_t = Form::Full)]
     covariance: Form,
@@ -54,20 +57,29 @@ enum Form {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let mixture = GaussianMixture::new(arguments.k)
-        .covariance(match arguments.covariance {
-            Form::Full => Covariance::Full,
-            Form::Tied => Covariance::Tied,
-            Form::Diagonal => Covariance::Diagonal,
-            Form::Spherical => Covariance::Spherical,
-        })
-        .seed(arguments.shared.seed)
-        .restarts(arguments.restarts)
-        .max_iter(arguments.max_iter)
-        .tolerance(arguments.tol)
-        .regularisation(arguments.reg_covar);
+    let mixture = |k| {
+        GaussianMixture::new(k)
+            .covariance(match arguments.covariance {
+                Form::Full => Covariance::Full,
+                Form::Tied => Covariance::Tied,
+                Form::Diagonal => Covariance::Diagonal,
+                Form::Spherical => Covariance::Spherical,
+            })
+            .seed(arguments.shared.seed)
+            .restarts(arguments.restarts)
+            .max_iter(arguments.max_iter)
+            .tolerance(arguments.tol)
+            .regularisation(arguments.reg_covar)
+    };
     let mut job = Job::open(&arguments.shared)?.saving(&arguments.save)?;
     let points = job.read_points(&arguments.shared.columns, arguments.weights.as_deref())?;
+    let count =
+        arguments.sweep.settle((arguments.k, BY_BIC), &job, arguments.shared.seed, |sweep, rows, control| {
+            let sample = points.select(rows)?;
+            let bic = |k, control: &_| Ok(mixture(k).fit_with(&sample, control)?.model.criteria(&sample, control)?.bic);
+            sweep.by_lowest(rows.len(), &bic, control)
+        })?;
+    let mixture = mixture(count.k);
     let (criteria, fit) = job.run(|control| match &job.weights {
         Some(weights) => {
             let rows = Weighted::new(&points, weights)?;
@@ -84,9 +96,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         let table = job.run(|control| fit.model.probabilities(&points, control))?;
         let column = |cluster: usize| Added {
             name: format!("probability_{cluster}"),
-            values: table[cluster..].iter().step_by(arguments.k).copied().collect(),
+            values: table[cluster..].iter().step_by(count.k).copied().collect(),
         };
-        report.added = (0..arguments.k).map(column).collect();
+        report.added = (0..count.k).map(column).collect();
     }
     report.facts = vec![
         ("log_likelihood", criteria.log_likelihood.into()),
@@ -95,6 +107,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
         ("rounds", fit.history.len().into()),
         ("converged", fit.converged.into()),
     ];
-    figures::draw(&job.plot, || figures::ellipses(&job, &fit.model, &report.labels))?;
+    figures::draw(&job.plot, || Ok(count.beside(figures::ellipses(&job, &fit.model, &report.labels)?)))?;
     Report { model: Some(Model::Gmm(fit.model)), ..report }.write(&job)
 }

@@ -2,10 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
-use clus::Fit;
 use clus::hier::{Agglomerative, Linkage};
 use clus::plot::{DendrogramOptions, dendrogram};
+use clus::{Fit, Subset};
 
+use crate::auto::{Auto, BY_SILHOUETTE, SweepOptions};
 use crate::figures;
 use crate::job::Job;
 use crate::options::ClusterOptions;
@@ -21,9 +22,11 @@ const RESULTS: [&str; 5] = ["k", "height", "newick", "linkage_matrix", "plot"];
 #[command(group(ArgGroup::new("wanted").args(RESULTS).required(true).multiple(true)))]
 #[command(group(ArgGroup::new("named").args(["newick", "plot"]).multiple(true)))]
 pub struct Arguments {
-    /// Cut the tree into this many clusters
+    /// Cut the tree into this many clusters, or "auto"
     #[arg(short, long = "clusters", conflicts_with = "height")]
-    k: Option<usize>,
+    k: Option<Auto<usize>>,
+    #[command(flatten)]
+    sweep: SweepOptions,
     /// Cut the tree at this height
     #[arg(long, allow_negative_numbers = true)]
     height: Option<f64>,
@@ -64,11 +67,14 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let budget = arguments.memory_budget.map(|megabytes| megabytes.saturating_mul(1_000_000));
     let method = budget.into_iter().fold(Agglomerative::new(linkage), Agglomerative::memory_budget);
     let tree = job.run(|control| method.fit_with(space.items(), control))?;
-    let cut = arguments
-        .k
-        .map(|k| tree.cut_count(k))
-        .or(arguments.height.map(|height| tree.cut_height(height)))
-        .transpose()?;
+    let settle = |k| {
+        arguments.sweep.settle((k, BY_SILHOUETTE), &job, arguments.shared.seed, |sweep, rows, control| {
+            sweep.by_silhouette(&*Subset::of(space.items(), rows), &|k, _| Ok(tree.cut_count(k)?.select(rows)), control)
+        })
+    };
+    let count = arguments.k.map(settle).transpose()?;
+    let by_height = || arguments.height.map(|height| tree.cut_height(height));
+    let cut = count.as_ref().map(|count| tree.cut_count(count.k)).or_else(by_height).transpose()?;
 
     let name = |row: usize| names.as_ref().map_or_else(|| row.to_string(), |names| names[row - 1].clone());
     let leaf_names = || Vec::from_iter(job.row_numbers().into_iter().map(name));
@@ -80,7 +86,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
         let options = DendrogramOptions { labels: cut.as_deref(), names: Some(&names), cut: arguments.height };
         let figure = dendrogram(&tree, options)?;
         let Some(labels) = &cut else { return Ok(figure) };
-        Ok(figure.beside(figures::items(&job, &space, labels)?))
+        let figure = figure.beside(figures::items(&job, &space, labels)?);
+        Ok(count.iter().fold(figure, |figure, count| count.beside(figure)))
     })?;
     if let Some(output) = newick {
         let text = tree.to_newick(&leaf_names())?;

@@ -1,9 +1,12 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use clus::eval::Criterion;
+use clus::metric::{Metric, WithMetric};
 use clus::partition::{KMeans, MiniBatchKMeans, Start};
-use clus::{Fit, Points, Weighted};
+use clus::{Control, Fit, Points, Weighted};
 use serde_json::Value;
 
+use crate::auto::{Auto, BY_BIC, BY_SILHOUETTE, Rule, SweepOptions};
 use crate::figures;
 use crate::job::Job;
 use crate::model::Model;
@@ -16,6 +19,9 @@ use crate::report::Report;
 pub struct Arguments {
     #[command(flatten)]
     search: SearchOptions,
+    /// What -k auto goes by
+    #[arg(long, value_enum, value_name = "SCORE", default_value_t = ChooseBy::Silhouette, conflicts_with = "spherical")]
+    choose_by: ChooseBy,
     /// Cluster by direction: scale rows and centres to length 1
     #[arg(long)]
     spherical: bool,
@@ -35,9 +41,11 @@ pub struct Arguments {
 /// What k-means and k-medians share.
 #[derive(Debug, Args)]
 pub struct SearchOptions {
-    /// The number of clusters
+    /// The number of clusters, or "auto"
     #[arg(short, long = "clusters")]
-    pub k: usize,
+    pub k: Auto<usize>,
+    #[command(flatten)]
+    pub sweep: SweepOptions,
     /// How many starts to try; the best wins
     #[arg(long, default_value_t = 10)]
     pub restarts: usize,
@@ -59,6 +67,25 @@ enum Init {
     Random,
 }
 
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum ChooseBy {
+    Silhouette,
+    Elbow,
+    Gap,
+    Bic,
+}
+
+impl ChooseBy {
+    fn criterion(self) -> (Criterion, Rule) {
+        match self {
+            Self::Silhouette => (Criterion::Silhouette, BY_SILHOUETTE),
+            Self::Elbow => (Criterion::Elbow, Rule("Inertia", "the logarithm of the inertia bends most there")),
+            Self::Gap => (Criterion::Gap, Rule("Gap", "it is the least within a standard error of the widest gap")),
+            Self::Bic => (Criterion::Bic, BY_BIC),
+        }
+    }
+}
+
 impl SearchOptions {
     pub fn start(&self) -> Start {
         match self.init {
@@ -68,19 +95,35 @@ impl SearchOptions {
     }
 }
 
-pub fn run(Arguments { search, spherical, mini_batch, weights, shared, save }: Arguments) -> Result<()> {
+pub fn run(Arguments { search, choose_by, spherical, mini_batch, weights, shared, save }: Arguments) -> Result<()> {
     let mut job = Job::open(&shared)?.saving(&save)?;
     let points = job.read_points(&shared.columns, weights.as_deref())?;
+    let kmeans = |k| {
+        let kmeans = KMeans::new(k).start(search.start()).restarts(search.restarts).spherical(spherical);
+        kmeans.max_iter(search.max_iter).tolerance(search.tol).seed(shared.seed)
+    };
+    let (criterion, rule) = choose_by.criterion();
+    let count = search.sweep.settle((search.k, rule), &job, shared.seed, |sweep, rows, control| {
+        let sample = points.select(rows)?;
+        let method = |points: &Points<'_, f64>, k, control: &Control| Ok(kmeans(k).fit_with(points, control)?.labels);
+        match spherical {
+            true => sweep.by_silhouette(
+                &sample.with_metric(Metric::Cosine)?,
+                &|k, control| method(&sample, k, control),
+                control,
+            ),
+            false => sweep.choose(criterion, &sample, &method, control),
+        }
+    })?;
     let (facts, model, labels) = if let Some(rows) = mini_batch {
-        let kmeans = MiniBatchKMeans::new(search.k).start(search.start(), search.restarts).batch_size(rows);
+        let kmeans = MiniBatchKMeans::new(count.k).start(search.start(), search.restarts).batch_size(rows);
         let fit = fit(&kmeans.max_passes(search.max_iter).tolerance(search.tol).seed(shared.seed), points, &job)?;
         (vec![("inertia", fit.inertia.into()), ("batches", fit.state.steps.into())], fit.model, fit.labels)
     } else {
-        let kmeans = KMeans::new(search.k).start(search.start()).restarts(search.restarts).spherical(spherical);
-        let fit = fit(&kmeans.max_iter(search.max_iter).tolerance(search.tol).seed(shared.seed), points, &job)?;
+        let fit = fit(&kmeans(count.k), points, &job)?;
         (rounds_facts(("inertia", fit.inertia), fit.rounds, fit.converged), fit.model, fit.labels)
     };
-    figures::draw(&job.plot, || figures::points(&job, &labels))?;
+    figures::draw(&job.plot, || Ok(count.beside(figures::points(&job, &labels)?)))?;
     Report { facts, model: Some(Model::KMeans(model)), ..Report::new(labels) }.write(&job)
 }
 

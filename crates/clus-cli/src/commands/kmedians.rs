@@ -1,9 +1,11 @@
 use anyhow::Result;
 use clap::Args;
 use clus::Fit;
+use clus::metric::{Metric, WithMetric};
 use clus::partition::KMedians;
 
 use super::kmeans::{SearchOptions, rounds_facts};
+use crate::auto::BY_SILHOUETTE;
 use crate::figures;
 use crate::job::Job;
 use crate::model::Model;
@@ -22,16 +24,23 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { search, shared, save }: Arguments) -> Result<()> {
-    let kmedians = KMedians::new(search.k)
-        .start(search.start())
-        .restarts(search.restarts)
-        .max_iter(search.max_iter)
-        .tolerance(search.tol)
-        .seed(shared.seed);
+    let kmedians = |k| {
+        KMedians::new(k)
+            .start(search.start())
+            .restarts(search.restarts)
+            .max_iter(search.max_iter)
+            .tolerance(search.tol)
+            .seed(shared.seed)
+    };
     let mut job = Job::open(&shared)?.saving(&save)?;
     let points = job.read_points(&shared.columns, None)?;
-    let fit = job.run(|control| kmedians.fit_with(&points, control))?;
+    let count = search.sweep.settle((search.k, BY_SILHOUETTE), &job, shared.seed, |sweep, rows, control| {
+        let sample = points.select(rows)?;
+        let items = sample.with_metric(Metric::Manhattan)?;
+        sweep.by_silhouette(&items, &|k, control| Ok(kmedians(k).fit_with(&sample, control)?.labels), control)
+    })?;
+    let fit = job.run(|control| kmedians(count.k).fit_with(&points, control))?;
     let facts = rounds_facts(("cost", fit.cost), fit.rounds, fit.converged);
-    figures::draw(&job.plot, || figures::points(&job, &fit.labels))?;
+    figures::draw(&job.plot, || Ok(count.beside(figures::points(&job, &fit.labels)?)))?;
     Report { facts, model: Some(Model::KMedians(fit.model)), ..Report::new(fit.labels) }.write(&job)
 }

@@ -1,8 +1,9 @@
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use clus::Fit;
 use clus::partition::{KMedoids, MedoidMethod, MedoidStart};
+use clus::{Fit, Subset};
 
+use crate::auto::{Auto, BY_SILHOUETTE, SweepOptions};
 use crate::figures;
 use crate::job::Job;
 use crate::model::Model;
@@ -13,9 +14,11 @@ use crate::space::{MetricOptions, Space};
 /// Split the rows into k groups round typical rows, under any distance
 #[derive(Debug, Args)]
 pub struct Arguments {
-    /// The number of clusters
+    /// The number of clusters, or "auto"
     #[arg(short, long = "clusters")]
-    k: usize,
+    k: Auto<usize>,
+    #[command(flatten)]
+    sweep: SweepOptions,
     /// How to search for the medoids
     #[arg(long, value_enum, default_value_t = Method::Pam)]
     method: Method,
@@ -59,31 +62,39 @@ enum Init {
 }
 
 impl Arguments {
-    fn parameters(&self) -> Result<KMedoids> {
+    fn parameters(&self, k: usize) -> KMedoids {
         let &Self { method, restarts, sample_size, max_neighbors, .. } = self;
-        ensure!(sample_size.is_none() || method == Method::Clara, "--sample-size needs --method clara");
-        ensure!(max_neighbors.is_none() || method == Method::Clarans, "--max-neighbors needs --method clarans");
         let start = if self.init == Init::Build { MedoidStart::Build } else { MedoidStart::Random };
-        let kmedoids = KMedoids::new(self.k).start(start).max_iter(self.max_iter).seed(self.shared.seed);
-        Ok(match method {
+        let kmedoids = KMedoids::new(k).start(start).max_iter(self.max_iter).seed(self.shared.seed);
+        match method {
             Method::Pam => kmedoids.restarts(restarts.unwrap_or(3)),
             Method::Clara => kmedoids.method(MedoidMethod::Clara { samples: restarts, sample_size }),
             Method::Clarans => {
                 kmedoids.method(MedoidMethod::Clarans { searches: restarts, max_neighbours: max_neighbors })
             }
-        })
+        }
     }
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let kmedoids = arguments.parameters()?;
+    let Arguments { k, method, sample_size, max_neighbors, .. } = arguments;
+    ensure!(sample_size.is_none() || method == Method::Clara, "--sample-size needs --method clara");
+    ensure!(max_neighbors.is_none() || method == Method::Clarans, "--max-neighbors needs --method clarans");
     let mut job = Job::open(&arguments.shared)?.saving(&arguments.save)?;
     let space = Space::read(&mut job, &arguments.shared.columns, &arguments.metric)?;
-    let fit = job.run(|control| kmedoids.fit_with(space.items(), control))?;
+    let count = arguments.sweep.settle((k, BY_SILHOUETTE), &job, arguments.shared.seed, |sweep, rows, control| {
+        let sample = &*Subset::of(space.items(), rows);
+        sweep.by_silhouette(
+            sample,
+            &|k, control| Ok(arguments.parameters(k).fit_with(sample, control)?.labels),
+            control,
+        )
+    })?;
+    let fit = job.run(|control| arguments.parameters(count.k).fit_with(space.items(), control))?;
     let medoids = job.save.as_ref().map(|_| space.select(fit.model.medoids())).transpose()?;
     let rows: Vec<usize> = fit.model.medoids().iter().map(|&medoid| job.gaps.row(medoid) + 1).collect();
     let facts = vec![("cost", fit.cost.into()), ("medoids", rows.into()), ("converged", fit.converged.into())];
     let model = medoids.map(|medoids| Model::KMedoids { model: fit.model, medoids });
-    figures::draw(&job.plot, || figures::items(&job, &space, &fit.labels))?;
+    figures::draw(&job.plot, || Ok(count.beside(figures::items(&job, &space, &fit.labels)?)))?;
     Report { facts, model, ..Report::new(fit.labels) }.write(&job)
 }

@@ -24,6 +24,7 @@ macro_rules! commands {
 mod clique;
 mod dbscan;
 mod dist;
+mod explore;
 mod fastclus;
 mod gmm;
 mod hdbscan;
@@ -34,11 +35,13 @@ mod kmedoids;
 mod neighbors;
 mod optics;
 mod predict;
+mod score;
 mod spectral;
 mod sting;
 mod whispers;
 
 commands! {
+    Explore => explore,
     Kmeans => kmeans,
     Kmedians => kmedians,
     Kmedoids => kmedoids,
@@ -54,5 +57,6 @@ commands! {
     Sting => sting,
     Dist => dist,
     Neighbors => neighbors,
+    Score => score,
     Predict => predict,
 }

@@ -1,8 +1,9 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use clus::Fit;
-use clus::graph::{Assignment, Spectral, SpectralFit};
+use clus::graph::{Assignment, Graph, Spectral, SpectralFit};
 
+use crate::auto::{Auto, SweepOptions};
 use crate::graphs::GraphOptions;
 use crate::job::Job;
 use crate::labelled::Added;
@@ -13,9 +14,11 @@ use crate::report::Report;
 /// Cut a graph of the rows into k groups of any shape, by its lowest eigenvectors
 #[derive(Debug, Args)]
 pub struct Arguments {
-    /// The number of clusters
+    /// The number of clusters, or "auto"
     #[arg(short, long = "clusters")]
-    k: usize,
+    k: Auto<usize>,
+    #[command(flatten)]
+    sweep: SweepOptions,
     /// How the embedding becomes clusters
     #[arg(long, value_enum, default_value_t = Assign::Kmeans)]
     assign: Assign,
@@ -50,13 +53,14 @@ pub fn run(arguments: Arguments) -> Result<()> {
         Assign::Qr => Assignment::PivotedQr,
         Assign::Discretize => Assignment::Discretize,
     };
-    let spectral = Spectral::new(arguments.k).assignment(assignment).restarts(arguments.restarts);
-    let spectral = spectral.eigenvalues(arguments.eigenvalues.unwrap_or(0)).seed(arguments.shared.seed);
     let mut job = Job::open(&arguments.shared)?;
-    let network = arguments.graph.read(&mut job, &arguments.shared, arguments.k)?;
+    let network = arguments.graph.read(&mut job, &arguments.shared, arguments.k.0.unwrap_or(2))?;
+    let k = arguments.k.0.map_or_else(|| choose_k(&job, &network.graph, &arguments), Ok)?;
+    let spectral = Spectral::new(k).assignment(assignment).restarts(arguments.restarts);
+    let spectral = spectral.eigenvalues(arguments.eigenvalues.unwrap_or(0)).seed(arguments.shared.seed);
     let SpectralFit { labels, embedding } = job.run(|control| spectral.fit_with(&network.graph, control))?;
 
-    if embedding.components > arguments.k {
+    if embedding.components > k {
         say(format!(
             "The graph falls into {} parts, so some that share no edge share a cluster.",
             embedding.components
@@ -72,6 +76,20 @@ pub fn run(arguments: Arguments) -> Result<()> {
         name: format!("embedding_{at}"),
         values: embedding.points.rows().map(|row| row[at]).collect(),
     };
-    let added = (0..arguments.k).filter(|_| arguments.embedding).map(column).collect();
+    let added = (0..k).filter(|_| arguments.embedding).map(column).collect();
     network.write(&job, Report { facts, added, ..Report::new(labels) })
+}
+
+/// The number of parts that share no edge, or in a connected graph the place of the widest gap between eigenvalues.
+fn choose_k(job: &Job, graph: &Graph, arguments: &Arguments) -> Result<usize> {
+    let (parts, most) = (graph.components().cluster_count(), arguments.sweep.max_k());
+    if parts > 1 {
+        say(format!("Chose -k {}: the graph falls into {parts} parts, and --max-k is {most}.", parts.min(most)));
+        return Ok(parts.min(most));
+    }
+    let tried = (most + 1).min(graph.node_count() / 2).max(graph.node_count().min(3));
+    let spectral = Spectral::new(1).eigenvalues(tried).seed(arguments.shared.seed);
+    let k = job.run(|control| spectral.embed(graph, control))?.suggested_clusters().unwrap_or(1);
+    say(format!("Chose -k {k}: of the lowest {tried} eigenvalues, that many come before the widest gap."));
+    Ok(k)
 }

@@ -65,7 +65,7 @@ impl Space {
         };
         let numeric: Vec<_> = chosen.iter().map(|&column| table.surveys[column].is_numeric()).collect();
         job.use_columns(chosen, options.scale);
-        job.advises_scale = matches!(&choice, Choice::Numbers(metric) if depends_on_units(metric));
+        job.advises_scale &= matches!(&choice, Choice::Numbers(metric) if depends_on_units(metric));
 
         let mut texts = |edits| Ok(Self::Strings(Strings { edits, texts: strings::read(job, edits)? }));
         match choice {

@@ -29,6 +29,16 @@ impl MetricOptions {
         Self { metric: Choice::Numbers(metric), p: None }
     }
 
+    /// The options that differ from the defaults, by name.
+    pub fn given(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let name = match &self.metric {
+            Choice::Numbers(Metric::Euclidean) => None,
+            Choice::Numbers(metric) => Some(metric.to_string()),
+            other => Some(format!("{other:?}").to_lowercase()),
+        };
+        name.map(|name| ("metric", name)).into_iter().chain(self.p.map(|power| ("p", power.to_string())))
+    }
+
     pub fn choice(&self) -> Result<Choice> {
         let Some(power) = self.p else { return Ok(self.metric.clone()) };
         ensure!(matches!(self.metric, Choice::Numbers(Metric::Minkowski(_))), "--p needs --metric minkowski");

@@ -1,5 +1,6 @@
 //! Runs the `clus` binary as a user would.
 
+mod choosing;
 mod columns;
 mod dist;
 mod families;

@@ -1,0 +1,52 @@
+//! Scores that judge labels by the data alone.
+
+mod dbcv;
+mod dispersion;
+mod silhouette;
+
+use clus_core::{Error, Labels, Result};
+
+pub use self::dbcv::{Dbcv, dbcv};
+pub(crate) use self::dispersion::Dispersion;
+pub use self::dispersion::{calinski_harabasz, davies_bouldin};
+pub use self::silhouette::{Silhouette, silhouette};
+
+/// The rows that are not noise, cluster after cluster. Clusters with no row are left out.
+pub(crate) struct Groups {
+    pub rows: Vec<usize>,
+    /// Where each cluster starts among the rows, and where the last one ends.
+    pub bounds: Vec<usize>,
+}
+
+impl Groups {
+    pub fn new(labels: &Labels, len: usize) -> Result<Self> {
+        Error::check_shape("labels (one per row)", len, labels.len())?;
+        let mut rows: Vec<_> = (0..len).filter(|&row| labels.cluster(row).is_some()).collect();
+        rows.sort_by_key(|&row| labels[row]);
+        let mut bounds = vec![0];
+        for cluster in rows.chunk_by(|&a, &b| labels[a] == labels[b]) {
+            bounds.push(bounds[bounds.len() - 1] + cluster.len());
+        }
+        Ok(Self { rows, bounds })
+    }
+
+    /// Like [`new`](Self::new), for a `score` that compares the spread within clusters to that between them.
+    pub fn to_compare(labels: &Labels, len: usize, score: &str) -> Result<Self> {
+        let groups = Self::new(labels, len)?;
+        match groups.count() {
+            found @ ..2 => Err(Error::Data(format!("{score} needs at least 2 clusters, but the labels have {found}"))),
+            found if found == groups.rows.len() => {
+                Err(Error::Data(format!("{score} needs a cluster of 2 or more rows, but each row is alone in its own")))
+            }
+            _ => Ok(groups),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    pub fn members(&self, cluster: usize) -> &[usize] {
+        &self.rows[self.bounds[cluster]..self.bounds[cluster + 1]]
+    }
+}
