@@ -10,6 +10,7 @@
 //! ```
 #![forbid(unsafe_code)]
 
+pub mod blocks;
 mod control;
 mod dissimilarity;
 mod error;

@@ -19,7 +19,7 @@
 //! ```
 //!
 //! A fit is three steps, which other engines can run too: `partial` counts a block of rows on given [`Bounds`],
-//! [`Cells::merge`] joins such counts, and `finish` makes the model.
+//! [`Cells::merge`] joins such counts, and `finish` makes the model. `fit_blocks` runs them on an engine.
 #![forbid(unsafe_code)]
 
 mod bounds;
@@ -31,6 +31,7 @@ mod grid;
 mod groups;
 mod keys;
 mod locate;
+pub mod passes;
 mod regions;
 mod sting;
 mod summary;
@@ -38,7 +39,7 @@ mod summary;
 pub use bounds::Bounds;
 pub use cells::Cells;
 pub use clique::{Clique, CliqueFit, CliqueModel, Cluster, Subspace};
-pub use clus_core::{Control, Error, Fit, Labels, Points, Predict, Progress, Real, Result};
+pub use clus_core::{Control, Error, Fit, Labels, Points, Predict, Progress, Real, Result, blocks};
 pub use describe::describe;
 pub use grid::{Grid, Interval};
 pub use regions::{Region, Regions};

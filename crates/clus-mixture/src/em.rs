@@ -1,12 +1,13 @@
 //! The parameters of a fit, its starts, and the rounds of expectation-maximisation.
 
-use clus_core::{AnyPoints, Control, Error, Fit, Labels, Points, Real, Result, Weighted, generator, with_points};
+use clus_core::{AnyPoints, Control, Error, Fit, Points, Real, Result, Weighted, generator};
 use clus_metric::engine::memory::check_available;
 use clus_partition::KMeans;
 use rand::RngExt;
-use rand::seq::SliceRandom;
 
 use crate::pass::Rows;
+use crate::passes::MixtureEngine;
+use crate::source::{Held, Source};
 use crate::{Covariance, MixtureModel, Spread, Statistics};
 
 /// How the rows are first split into groups, each of which gives a component its weight, mean and covariance.
@@ -132,20 +133,30 @@ impl GaussianMixture {
         Self { seed, ..self }
     }
 
-    fn best_run(&self, points: &AnyPoints<'_>, weights: Option<&[f64]>, control: &Control) -> Result<MixtureFit> {
-        self.check(points)?;
-        let rows = Rows::new(points, weights, control);
+    /// Fits the rows that an engine holds, in one pass for each round. k-means++ becomes k-means||, and
+    /// [`Start::RandomGroups`] is refused. From [`Given`] parameters, the result is that of [`fit`](Fit::fit).
+    pub fn fit_blocks(&self, engine: &impl MixtureEngine, control: &Control) -> Result<MixtureFit> {
+        self.best_run(&Held { engine, control }, control)
+    }
+
+    fn fit_rows(&self, points: &AnyPoints<'_>, weights: Option<&[f64]>, control: &Control) -> Result<MixtureFit> {
+        self.best_run(Rows::new(points, weights, control), control)
+    }
+
+    fn best_run(&self, rows: impl Source, control: &Control) -> Result<MixtureFit> {
+        let (len, dims) = rows.shape();
+        self.check(len, dims)?;
         if let Given { weights: Some(weights), means: Some(means), spread: Some(spread), .. } = self.given.clone() {
-            return self.run(&rows, MixtureModel::new(self.covariance, weights, means, spread)?);
+            return self.run(rows, MixtureModel::new(self.covariance, weights, means, spread)?, control);
         }
-        let run = |restart: usize| self.run(&rows, self.first_model(&rows, restart)?);
+        let run = |restart: usize| self.run(rows, self.first_model(rows, restart)?, control);
         (1..self.restarts).try_fold(run(0)?, |best, restart| {
             run(restart).map(|other| if other.history.last() > best.history.last() { other } else { best })
         })
     }
 
-    fn check(&self, points: &AnyPoints<'_>) -> Result<()> {
-        Error::check_count("the number of components", self.components, points.len())?;
+    fn check(&self, rows: usize, dims: usize) -> Result<()> {
+        Error::check_count("the number of components", self.components, rows)?;
         Error::check_positive("restarts", self.restarts)?;
         Error::check_non_negative("the tolerance", self.tolerance)?;
         if !(0.0..f64::INFINITY).contains(&self.regularisation) {
@@ -153,25 +164,22 @@ impl GaussianMixture {
         }
         if let Some(means) = &self.given.means {
             Error::check_shape("start means", self.components, means.len())?;
-            Error::check_shape("columns in the start means", points.dims(), means.dims())?;
+            Error::check_shape("columns in the start means", dims, means.dims())?;
         }
         // Each thread holds a few sets of sums, and so do the models.
         let copies = 4 * (rayon::current_num_threads() as u128 + 1);
-        let values = self.components as u128 * points.dims() as u128 * self.covariance.side(points.dims()) as u128;
+        let values = self.components as u128 * dims as u128 * self.covariance.side(dims) as u128;
         check_available(8 * copies * values, || "fitting the covariances".into(), "use diagonal ones, or fewer columns")
     }
 
-    fn run(&self, rows: &Rows<'_>, mut model: MixtureModel) -> Result<MixtureFit> {
-        let (mut rows, stage) = (*rows, rows.control.stage("mixture rounds", self.max_iter));
+    fn run(&self, mut rows: impl Source, mut model: MixtureModel, control: &Control) -> Result<MixtureFit> {
+        let stage = control.stage("mixture rounds", self.max_iter);
         let (mut history, mut converged) = (Vec::new(), false);
         while history.len() < self.max_iter && !converged {
-            let statistics = rows.expect(&model, self.regularisation)?;
+            let statistics = rows.statistics(&model, self.regularisation)?;
             model = match statistics.maximise(self.regularisation) {
                 // Rounding in single precision can make a thin covariance singular.
-                Err(_) if rows.single => {
-                    rows.single = false;
-                    continue;
-                }
+                Err(_) if rows.widen() => continue,
                 next => next?,
             };
             let previous = history.last().copied().or(self.given.log_likelihood);
@@ -183,7 +191,7 @@ impl GaussianMixture {
         Ok(MixtureFit { model, history, converged })
     }
 
-    fn first_model(&self, rows: &Rows<'_>, restart: usize) -> Result<MixtureModel> {
+    fn first_model(&self, rows: impl Source, restart: usize) -> Result<MixtureModel> {
         let (groups, given) = (self.first_groups(rows, restart)?, self.given.clone());
         let spread = match given.spread {
             Some(spread) => spread,
@@ -194,7 +202,7 @@ impl GaussianMixture {
         MixtureModel::new(self.covariance, weights, means, spread)
     }
 
-    fn first_groups(&self, rows: &Rows<'_>, restart: usize) -> Result<Statistics> {
+    fn first_groups(&self, rows: impl Source, restart: usize) -> Result<Statistics> {
         let random = &mut generator(self.seed, restart as u64);
         // The first run begins from the clusters that k-means gives with the same seed.
         let kmeans = KMeans::new(self.components).seed(if restart == 0 { self.seed } else { random.random() });
@@ -204,21 +212,10 @@ impl GaussianMixture {
             Start::RandomRows => Some(kmeans.max_iter(1).start(clus_partition::Start::Random)),
             Start::RandomGroups => None,
         };
-        let (labels, centres): (Labels, Points<'_, f64>) = with_points!(rows.points, points => match kmeans {
-            Some(kmeans) => {
-                let fit = match rows.weights {
-                    Some(weights) => kmeans.fit_with(&Weighted::new(points, weights)?, rows.control),
-                    None => kmeans.fit_with(points, rows.control),
-                }?;
-                (fit.labels, fit.model.centres().scaled(1.0)?)
-            }
-            None => {
-                let mut groups: Vec<usize> = (0..points.len()).map(|row| row % self.components).collect();
-                groups.shuffle(random);
-                (groups.into_iter().collect(), points.select(&vec![0; self.components])?.scaled(1.0)?)
-            }
-        });
-        rows.tally_groups(self.covariance, &labels, &centres, self.regularisation)
+        match kmeans {
+            Some(kmeans) => rows.kmeans_groups(&kmeans, self.covariance, self.regularisation),
+            None => rows.random_groups(self.components, random, self.covariance, self.regularisation),
+        }
     }
 }
 
@@ -226,7 +223,7 @@ impl<F: Real> Fit<Points<'_, F>> for GaussianMixture {
     type Model = MixtureFit;
 
     fn fit_with(&self, points: &Points<'_, F>, control: &Control) -> Result<MixtureFit> {
-        self.best_run(&points.erased(), None, control)
+        self.fit_rows(&points.erased(), None, control)
     }
 }
 
@@ -234,6 +231,6 @@ impl<F: Real> Fit<Weighted<'_, Points<'_, F>>> for GaussianMixture {
     type Model = MixtureFit;
 
     fn fit_with(&self, rows: &Weighted<'_, Points<'_, F>>, control: &Control) -> Result<MixtureFit> {
-        self.best_run(&rows.input().erased(), Some(rows.weights_for(rows.input().len())?), control)
+        self.fit_rows(&rows.input().erased(), Some(rows.weights_for(rows.input().len())?), control)
     }
 }

@@ -9,6 +9,7 @@ const LEAST_SHARE: f64 = f64::EPSILON * f64::EPSILON;
 
 /// The weight, mean and scatter of each component's rows. Those of separate rows under one model merge.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Statistics {
     pub(crate) covariance: Covariance,
     pub(crate) components: Vec<Component>,
@@ -18,6 +19,7 @@ pub struct Statistics {
 }
 
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Component {
     pub weight: f64,
     pub mean: Vec<f64>,

@@ -39,13 +39,12 @@ impl Closest {
 
     /// The sum of the distances.
     pub fn cost(&self) -> Result<f64> {
-        let cost = self.distances.iter().sum::<f64>();
-        if cost.is_finite() {
-            Ok(cost)
-        } else {
-            Err(Error::Data("the sum of distances overflows; scale them down".into()))
-        }
+        finite_cost(self.distances.iter().sum())
     }
+}
+
+pub(crate) fn finite_cost(cost: f64) -> Result<f64> {
+    if cost.is_finite() { Ok(cost) } else { Err(Error::Data("the sum of distances overflows; scale them down".into())) }
 }
 
 #[inline(always)]

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::Start;
 use crate::closest::Closest;
-use crate::kmeans::mean_variance;
+use crate::kmeans::{column_moments, mean_variance};
 
 /// The columns that are gathered at a time: a cache line of each row.
 const COLUMN_GROUP: usize = 8;
@@ -95,7 +95,7 @@ impl KMedians {
         Error::check_positive("max_iter", self.max_iter)?;
         Error::check_non_negative("the tolerance", self.tolerance)?;
         let stored = points.with_metric(Metric::Manhattan)?;
-        let least_shift = self.tolerance * with_points!(points, points => mean_variance(points));
+        let least_shift = self.tolerance * with_points!(points, points => mean_variance(&column_moments(points)));
         let run = |restart: usize| {
             let start =
                 self.start.centres(points, None, self.clusters, &mut generator(self.seed, restart as u64), control)?;

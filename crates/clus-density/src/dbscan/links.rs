@@ -49,6 +49,15 @@ pub(super) fn components(
         .collect())
 }
 
+/// For each of `len` items, the lowest that a chain of these pairs joins it to.
+pub(super) fn join(len: usize, pairs: impl Iterator<Item = [u32; 2]>) -> Vec<u32> {
+    let sets = Sets { parents: (0..len as u32).map(AtomicU32::new).collect(), nodes: Vec::new(), cores: Vec::new() };
+    for [a, b] in pairs {
+        sets.union(a, b);
+    }
+    (0..len as u32).map(|item| sets.find(item)).collect()
+}
+
 /// Sets only ever merge, so a stale read can cause needless work but no wrong link.
 struct Sets {
     parents: Vec<AtomicU32>,

@@ -5,12 +5,14 @@
 mod borders;
 mod cores;
 mod links;
+mod tiled;
 
 use clus_core::{Control, Dissimilarity, Error, Labels, Queries, Result, Weighted};
 use clus_index::Index;
 
 use self::borders::lowest_clusters;
 use self::cores::{Density, densities};
+pub use self::tiled::{TileCore, TiledModel, Tiling};
 
 /// The parameters of DBSCAN. It fits any [`Dissimilarity`].
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -64,9 +66,13 @@ impl Dbscan {
         self.cluster(data, Some(weights), control)
     }
 
-    fn cluster(&self, data: &dyn Dissimilarity, weights: Option<&[f64]>, control: &Control) -> Result<DbscanFit> {
+    fn check(&self) -> Result<()> {
         Error::check_non_negative("eps", self.eps)?;
-        Error::check_positive("min_samples", self.min_samples)?;
+        Error::check_positive("min_samples", self.min_samples)
+    }
+
+    fn cluster(&self, data: &dyn Dissimilarity, weights: Option<&[f64]>, control: &Control) -> Result<DbscanFit> {
+        self.check()?;
         let index = Index::new_with(data, control)?;
         let (search, limit) = (index.search_stored(), index.curve().largest_key(self.eps));
 
@@ -80,14 +86,7 @@ impl Dbscan {
         let mut labels = index.by_slot(&cores);
         let borders = lowest_clusters(&search, limit, &labels, |slot| densities[slot] == Density::Sparse, control)?;
         labels.iter_mut().zip(borders).for_each(|(label, border)| *label = border.max(*label));
-        let model = DbscanModel {
-            #[cfg(feature = "serde")]
-            format: clus_core::FormatVersion,
-            // JSON has no infinity.
-            eps: self.eps.min(f64::MAX),
-            cores,
-        };
-        Ok(DbscanFit { model, labels: index.by_row(&labels).try_into()? })
+        Ok(DbscanFit { model: DbscanModel::new(self.eps, cores), labels: index.by_row(&labels).try_into()? })
     }
 }
 
@@ -104,6 +103,16 @@ impl DbscanFit {
 }
 
 impl DbscanModel {
+    fn new(eps: f64, cores: Labels) -> Self {
+        Self {
+            #[cfg(feature = "serde")]
+            format: clus_core::FormatVersion,
+            // JSON has no infinity.
+            eps: eps.min(f64::MAX),
+            cores,
+        }
+    }
+
     /// The items that are cores, ascending.
     pub fn cores(&self) -> Vec<usize> {
         self.cores.clusters().enumerate().filter_map(|(item, cluster)| cluster.map(|_| item)).collect()

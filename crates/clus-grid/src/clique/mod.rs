@@ -15,6 +15,7 @@ pub use self::model::{CliqueModel, Cluster, Subspace};
 use crate::bounds::Bounds;
 use crate::cells::Cells;
 use crate::grid::{Grid, Spacing};
+use crate::passes::{self, GridEngine};
 use crate::regions::Regions;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -114,6 +115,13 @@ impl Clique {
     /// Finds the clusters from the [merged](Cells::merge) counts of all the rows.
     pub fn finish(&self, cells: &Cells, control: &Control) -> Result<CliqueModel> {
         Ok(self.cluster(cells, control)?.0)
+    }
+
+    /// Fits the rows that an engine holds, in two passes, or in one with given [`bounds`](Self::bounds).
+    pub fn fit_blocks(&self, engine: &impl GridEngine, control: &Control) -> Result<CliqueModel> {
+        self.check()?;
+        let lay = |bounds: &Bounds| Grid::new(bounds, self.spacing);
+        self.finish(&passes::count(engine, self.bounds.as_ref(), lay, control)?, control)
     }
 
     fn fit_any(&self, points: &AnyPoints<'_>, control: &Control) -> Result<CliqueFit> {

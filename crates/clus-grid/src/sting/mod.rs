@@ -15,6 +15,7 @@ use self::rows::Rows;
 use crate::bounds::Bounds;
 use crate::cells::Cells;
 use crate::grid::{Grid, MAX_DEPTH, Spacing};
+use crate::passes::{self, GridEngine};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Leaves {
@@ -81,6 +82,11 @@ impl Sting {
             Leaves::Width(_) => leaves.grid.intervals().max().unwrap_or(1).next_power_of_two().ilog2() as usize,
         };
         StingModel::new(leaves, depth, self.min_points, control)
+    }
+
+    /// Fits the rows that an engine holds, in two passes, or in one with given [`bounds`](Self::bounds).
+    pub fn fit_blocks(&self, engine: &impl GridEngine, control: &Control) -> Result<StingModel> {
+        self.finish(passes::count(engine, self.bounds.as_ref(), |bounds| self.grid(bounds), control)?, control)
     }
 
     /// Fits points that each have a row of attributes. The model keeps those, for exact queries.

@@ -31,6 +31,14 @@ impl Metric {
     pub fn fit<F: Real>(&self, points: &Points<'_, F>) -> Result<FittedMetric> {
         FittedMetric::new(self.clone(), &points.erased())
     }
+
+    /// Like [`fit`](Self::fit), on a sample of the rows to be measured. It refuses to estimate anything from that.
+    pub fn fit_sample<F: Real>(&self, sample: &Points<'_, F>) -> Result<FittedMetric> {
+        if let Self::StandardizedEuclidean { variances: None } | Self::Mahalanobis { inverse_covariance: None } = self {
+            return Err(Error::Data(format!("{self} distance needs the spread of all rows; scale the columns first")));
+        }
+        self.fit(sample)
+    }
 }
 
 impl FittedMetric {

@@ -11,7 +11,7 @@ use rand::seq::index;
 
 use super::batches::{Batch, Source};
 use super::model::assign;
-use super::{KMeansModel, Start, finite_inertia, mean_variance, seeding};
+use super::{KMeansModel, Start, column_moments, finite_inertia, mean_variance, seeding};
 
 /// The parameters of mini-batch k-means. It fits [`Points`] or [`Weighted`] points, at once or batch by batch.
 ///
@@ -167,7 +167,11 @@ impl MiniBatchKMeans {
         let mut state = self.begin(&source, random, control)?;
         let size = self.batch_size.min(source.len());
         let most_steps = source.len().saturating_mul(self.max_passes) / size;
-        let variance = if self.tolerance > 0.0 { with_points!(points, points => mean_variance(points)) } else { 0.0 };
+        let variance = if self.tolerance > 0.0 {
+            with_points!(points, points => mean_variance(&column_moments(points)))
+        } else {
+            0.0
+        };
         // The smoothed inertia remembers about one pass over the rows.
         let smoothing = (2.0 * size as f64 / (source.len() + 1) as f64).min(1.0);
         let (mut smoothed, mut least, mut idle) = (None, f64::INFINITY, 0);

@@ -1,25 +1,34 @@
 //! k-means: Lloyd's algorithm, from greedy k-means++ or another start.
 
 mod batches;
+mod blocks;
 mod lloyd;
 mod means;
 mod minibatch;
 mod model;
+mod passes;
+mod picked;
 mod seeding;
 mod shards;
 mod sphere;
 mod start;
 mod tally;
 
-use clus_core::{AnyPoints, Control, Error, Fit, Labels, Points, Real, Result, Weighted, generator, with_points};
+use clus_core::{
+    AnyPoints, Control, Error, Fit, Labels, Moments, Points, Real, Result, Weighted, generator, with_points,
+};
 use clus_metric::engine::simd::Lane;
 use clus_metric::engine::squared::safe_scale;
 use rayon::prelude::*;
 
-pub(crate) use self::lloyd::mean_variance;
-use self::lloyd::{Lloyd, Run};
+pub use self::blocks::{KMeansEngine, KMeansSummary};
+use self::lloyd::{Lloyd, Rules, Run};
+pub(crate) use self::lloyd::{column_moments, mean_variance};
+pub use self::means::ClusterMeans;
 pub use self::minibatch::{MiniBatchFit, MiniBatchKMeans, MiniBatchState};
 pub use self::model::KMeansModel;
+pub use self::passes::{Assign, Pick, Survey};
+pub use self::picked::Picked;
 pub use self::start::Start;
 use crate::nearest::{Method, Sketched};
 
@@ -36,6 +45,7 @@ pub struct KMeans {
     max_iter: usize,
     tolerance: f64,
     spherical: bool,
+    seeding_draws: usize,
     seed: u64,
 }
 
@@ -64,6 +74,7 @@ impl KMeans {
             max_iter: 300,
             tolerance: 1e-4,
             spherical: false,
+            seeding_draws: 3,
             seed: 0,
         }
     }
@@ -95,6 +106,11 @@ impl KMeans {
         Self { spherical, ..self }
     }
 
+    /// How often k-means|| draws candidates in [`fit_blocks`](Self::fit_blocks); 3 by default.
+    pub fn seeding_draws(self, seeding_draws: usize) -> Self {
+        Self { seeding_draws, ..self }
+    }
+
     /// The seed of the random starts.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -117,12 +133,21 @@ impl KMeans {
         })
     }
 
-    fn best_run(&self, points: &AnyPoints<'_>, weights: Option<&[f64]>, control: &Control) -> Result<Run> {
-        Error::check_count("the number of clusters", self.clusters, points.len())?;
+    fn check(&self, rows: usize, dims: usize) -> Result<()> {
+        Error::check_count("the number of clusters", self.clusters, rows)?;
         Error::check_positive("restarts", self.restarts)?;
         Error::check_positive("max_iter", self.max_iter)?;
         Error::check_non_negative("the tolerance", self.tolerance)?;
-        self.start.check(self.clusters, points.dims())?;
+        self.start.check(self.clusters, dims)
+    }
+
+    fn rules(&self, columns: impl FnOnce() -> Vec<Moments>) -> Rules {
+        let least_shift = if self.tolerance > 0.0 { self.tolerance * mean_variance(&columns()) } else { 0.0 };
+        Rules { max_iter: self.max_iter, spherical: self.spherical, least_shift }
+    }
+
+    fn best_run(&self, points: &AnyPoints<'_>, weights: Option<&[f64]>, control: &Control) -> Result<Run> {
+        self.check(points.len(), points.dims())?;
         let scale = safe_scale(with_points!(points, points => points.magnitude()));
         let mut run = match points {
             AnyPoints::F64(points) if scale != 1.0 => {
@@ -151,9 +176,7 @@ impl KMeans {
             method: Method::choose(&rows, self.clusters, self.max_iter),
             rows: &rows,
             weights,
-            max_iter: self.max_iter,
-            spherical: self.spherical,
-            least_shift: if self.tolerance > 0.0 { self.tolerance * mean_variance(points) } else { 0.0 },
+            rules: self.rules(|| column_moments(points)),
         };
         let stage = control.stage("k-means runs", restarts);
         let control = &if restarts > 1 { control.silent() } else { control.clone() };

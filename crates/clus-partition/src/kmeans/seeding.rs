@@ -22,11 +22,14 @@ const BLOCK_ROWS: usize = 2048;
 pub(crate) fn random_rows(rows: usize, weights: Option<&[f64]>, count: usize, random: &mut Generator) -> Vec<usize> {
     let weights = weights.filter(|weights| weights.iter().any(|&weight| weight != weights[0]));
     let Some(weights) = weights else { return rand::seq::index::sample(random, rows, count).into_vec() };
-    // The first arrivals of exponential clocks, whose rates are the weights, are a draw without replacement.
-    let arrival = |(row, weight): (usize, &f64)| ((1.0 - random.random::<f64>()).ln().abs() / weight, row);
-    let mut arrivals: Vec<(f64, usize)> = weights.iter().enumerate().map(arrival).collect();
+    let mut arrivals: Vec<(f64, usize)> = weights.iter().map(|&weight| arrival(weight, random)).zip(0..).collect();
     arrivals.select_nth_unstable_by(count - 1, |a, b| a.0.total_cmp(&b.0));
     arrivals[..count].iter().map(|&(_, row)| row).collect()
+}
+
+/// The first arrivals of exponential clocks, whose rates are the weights, are a draw without replacement.
+pub(super) fn arrival(weight: f64, random: &mut Generator) -> f64 {
+    (1.0 - random.random::<f64>()).ln().abs() / weight
 }
 
 /// `count` rows by greedy k-means++. Rows repeat only where there are fewer distinct ones.

@@ -7,9 +7,11 @@ use clus_core::{Control, Points, Result};
 use clus_metric::engine::simd::Lane;
 use rayon::prelude::*;
 
+use super::lloyd::Assignment;
 use super::means::ClusterMeans;
+use super::picked::{Labelled, Picked};
 use super::tally::Tally;
-use crate::nearest::{Block, Centres, Method, Move, Sketched};
+use crate::nearest::{Block, Centres, Method, Move, Sketched, costs};
 
 struct Shard<'a, F: Lane> {
     blocks: Vec<Block<'a>>,
@@ -18,6 +20,7 @@ struct Shard<'a, F: Lane> {
 
 pub(super) struct Shards<'a, F: Lane> {
     rows: &'a Sketched<'a, F>,
+    weights: Option<&'a [f64]>,
     centres: Centres<F>,
     shards: Vec<Shard<'a, F>>,
 }
@@ -41,19 +44,30 @@ impl<'a, F: Lane> Shards<'a, F> {
             let blocks = blocks.by_ref().take(blocks_per_shard).collect();
             shards.push(Shard { blocks, tally: Tally::new(points, weights, clusters) });
         }
-        Ok(Self { rows, centres, shards })
+        Ok(Self { rows, weights, centres, shards })
     }
 
-    pub fn centres(&self) -> &Points<'static, F> {
+    /// The label of each row, and its weight times its squared distance to that centre.
+    pub fn labels_and_costs(&self) -> (Vec<u32>, Vec<f64>) {
+        let mut labels = vec![0; self.rows.points.len()];
+        for block in self.shards.iter().flat_map(|shard| &shard.blocks) {
+            block.for_members(|row, label| labels[row] = label);
+        }
+        let costs = costs(self.rows.points, self.weights, &self.centres.points, &labels);
+        (labels, costs)
+    }
+}
+
+impl<F: Lane> Assignment<F> for Shards<'_, F> {
+    fn centres(&self) -> &Points<'static, F> {
         &self.centres.points
     }
 
-    pub fn move_centres(&mut self, centres: Points<'static, F>, control: &Control) -> Result<()> {
+    fn move_centres(&mut self, centres: Points<'static, F>, control: &Control) -> Result<()> {
         self.centres.move_to(self.rows, centres, control)
     }
 
-    /// Assigns every row to its nearest centre, and returns the means of the clusters.
-    pub fn assign(&mut self, control: &Control) -> Result<ClusterMeans> {
+    fn assign(&mut self, control: &Control) -> Result<ClusterMeans> {
         let (rows, centres) = (self.rows, &self.centres);
         let assign = |block: &mut Block<'_>| block.assign(rows, centres, control);
         // Handing a few microseconds of work to another thread costs more than it saves.
@@ -72,11 +86,8 @@ impl<'a, F: Lane> Shards<'a, F> {
         Ok(means)
     }
 
-    pub fn labels(&self) -> Vec<u32> {
-        let mut labels = vec![0; self.rows.points.len()];
-        for block in self.shards.iter().flat_map(|shard| &shard.blocks) {
-            block.for_members(|row, label| labels[row] = label);
-        }
-        labels
+    fn costliest(&self, count: usize, _: &Control) -> Result<Vec<Picked>> {
+        let (labels, costs) = &self.labels_and_costs();
+        Ok(Labelled { points: self.rows.points, first: 0, weights: self.weights, labels, costs }.costliest(count))
     }
 }

@@ -1,5 +1,7 @@
 //! k-medoids: the k items from which the sum of all distances is least, under any metric.
 
+mod attempts;
+mod blocks;
 mod clarans;
 mod medoids;
 mod model;
@@ -11,6 +13,8 @@ use clus_metric::engine::memory::DEFAULT_BUDGET;
 use clus_metric::engine::simd::Lane;
 use rand::seq::{SliceRandom, index};
 
+use self::attempts::{Attempt, cheapest};
+pub use self::blocks::{ClaraSummary, MedoidRows, Score};
 use self::medoids::Medoids;
 pub use self::model::KMedoidsModel;
 use self::pam::Search;
@@ -126,9 +130,13 @@ impl KMedoids {
         Self { seed, ..self }
     }
 
+    fn check(&self, items: usize) -> Result<()> {
+        Error::check_count("the number of clusters", self.clusters, items)?;
+        Error::check_positive("restarts", self.restarts)
+    }
+
     fn fit_items(&self, items: &dyn Dissimilarity, control: &Control) -> Result<KMedoidsFit> {
-        Error::check_count("the number of clusters", self.clusters, items.len())?;
-        Error::check_positive("restarts", self.restarts)?;
+        self.check(items.len())?;
         if items.is_single_precision() {
             self.fit_in::<f32>(items, control)
         } else {
@@ -141,13 +149,8 @@ impl KMedoids {
         match self.method {
             MedoidMethod::Pam => self.pam::<F>(items, random, control),
             MedoidMethod::Clara { samples, sample_size } => {
-                let size = sample_size.unwrap_or(80 + 4 * self.clusters).min(len);
-                if size < self.clusters {
-                    return Err(Error::parameter("the sample size", "at least the number of clusters", size));
-                }
-                cheapest("the number of samples", samples.unwrap_or(5), control, |best, control| {
-                    let sample = sample(len, size, best.map_or(&[], |best| best.model.medoids()), random);
-                    let part = self.pam::<F>(&*Subset::of(items, &sample), random, control)?;
+                self.clara(len, samples, sample_size, random, control, |sample, random, control| {
+                    let part = self.pam::<F>(&*Subset::of(items, sample), random, control)?;
                     let medoids = part.model.medoids().iter().map(|&at| sample[at]).collect();
                     score(items, Search { medoids, swaps: part.swaps, converged: part.converged }, control)
                 })
@@ -184,28 +187,6 @@ impl KMedoids {
             score(items, pam::swap(Medoids::new(&rows, start, control)?, &order, self.max_iter, control)?, control)
         })
     }
-}
-
-/// The cheapest of `count` attempts, each of which sees the best before it.
-fn cheapest(
-    name: &'static str,
-    count: usize,
-    control: &Control,
-    mut attempt: impl FnMut(Option<&KMedoidsFit>, &Control) -> Result<KMedoidsFit>,
-) -> Result<KMedoidsFit> {
-    Error::check_positive(name, count)?;
-    let stage = control.stage("k-medoids searches", count);
-    let control = &if count > 1 { control.silent() } else { control.clone() };
-    (1..count).try_fold(attempt(None, control)?, |best, _| {
-        stage.advance(1)?;
-        attempt(Some(&best), control).map(|fit| if fit.cost < best.cost { fit } else { best })
-    })
-}
-
-/// `size` distinct items, among them all of `kept`, which is ascending.
-fn sample(len: usize, size: usize, kept: &[usize], random: &mut Generator) -> Vec<usize> {
-    let others = index::sample(random, len, size).into_iter().filter(|item| kept.binary_search(item).is_err());
-    kept.iter().copied().chain(others).take(size).collect()
 }
 
 /// Labels all items by the medoids of a search.

@@ -39,6 +39,10 @@ impl KMedoidsModel {
     }
 
     fn label(&self, queries: &dyn Queries, control: &Control) -> Result<Labels> {
+        Ok(self.closest(queries, control)?.labels.iter().map(|&label| label as usize).collect())
+    }
+
+    pub(super) fn closest(&self, queries: &dyn Queries, control: &Control) -> Result<Closest> {
         let clusters: Vec<usize> = (0..self.medoids.len()).collect();
         let stored = match queries.stored_len() {
             len if len == clusters.len() => &clusters,
@@ -56,7 +60,7 @@ impl KMedoidsModel {
             }
             Ok(())
         };
-        Ok(Closest::find(stored, queries.len(), &block, control)?.labels.iter().map(|&label| label as usize).collect())
+        Closest::find(stored, queries.len(), &block, control)
     }
 }
 

@@ -1,0 +1,34 @@
+//! Bringing some rows out of their blocks.
+
+use clus_core::blocks::{Block, Engine, Pass};
+use clus_core::{Control, Error, Points, Result};
+
+/// The pass that copies the rows of some numbers.
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Fetch(Vec<usize>);
+
+impl Fetch {
+    /// The given rows, in the given order.
+    pub(crate) fn rows(engine: &impl Engine<Self>, rows: &[usize], control: &Control) -> Result<Points<'static, f64>> {
+        let mut found = engine.run(&Self(rows.to_vec()), control)?;
+        Error::check_shape("fetched rows", rows.len(), found.len())?;
+        found.sort_unstable_by_key(|(place, _)| *place);
+        Points::from_vec(found.into_iter().flat_map(|(_, values)| values).collect(), engine.dims())
+    }
+}
+
+impl Pass for Fetch {
+    /// The place of each row among those asked for, and its values.
+    type Partial = Vec<(usize, Vec<f64>)>;
+
+    fn partial(&self, block: &Block<'_>, _: &Control) -> Result<Self::Partial> {
+        let copy = |(place, &row)| Some((place, block.points.row(block.place_of(row)?).to_vec()));
+        Ok(self.0.iter().enumerate().filter_map(copy).collect())
+    }
+
+    fn merge(&self, mut earlier: Self::Partial, later: Self::Partial) -> Result<Self::Partial> {
+        earlier.extend(later);
+        Ok(earlier)
+    }
+}
