@@ -7,12 +7,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::shell::{command, root, run};
 
 const REQUIREMENTS: &str = "xtask/requirements.txt";
 const PIP_INSTALL: &str = "pip install --quiet --disable-pip-version-check";
+
+const SPARK_TESTS: &str = "crates/clus-py/tests/spark";
 
 pub struct Python {
     environment: PathBuf,
@@ -46,15 +48,29 @@ impl Python {
         run(build.arg("--interpreter").arg(self.interpreter()).arg("--out").arg(&wheels))?;
         let mut install = self.module(PIP_INSTALL);
         run(install.args(["--force-reinstall", "--no-deps", "--no-index", "clus-rs", "--find-links"]).arg(&wheels))?;
-        run(&mut self.module("pytest --quiet crates/clus-py/tests"))
+        run(self.module("pytest --quiet crates/clus-py/tests --ignore").arg(SPARK_TESTS))?;
+        check_java()?;
+        run(self.module("pytest --quiet").arg(SPARK_TESTS))
     }
 
     fn interpreter(&self) -> PathBuf {
         self.environment.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" })
     }
 
-    /// `python -I -m ARGUMENTS`. Isolation keeps another copy of the package on `PYTHONPATH` from being tested.
+    /// `python -I -m ARGUMENTS`. No other copy of the package on `PYTHONPATH` is tested, here or in Spark's workers.
     fn module(&self, arguments: &str) -> Command {
-        command(self.interpreter(), &format!("-I -m {arguments}"))
+        let mut module = command(self.interpreter(), &format!("-I -m {arguments}"));
+        module.env_remove("PYTHONPATH");
+        module
     }
+}
+
+/// Looks where Spark does. The Spark tests come last, so that all others have run by now.
+fn check_java() -> Result<()> {
+    let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
+    let java = home.map_or("java".into(), |home| Path::new(&home).join("bin/java"));
+    run(&mut command(java, "-version")).context(
+        "the other tests passed, but Java is missing, and the Spark tests need version 17 or later; \
+         install it (default-jre-headless on Debian) or set JAVA_HOME",
+    )
 }

@@ -26,6 +26,13 @@ pub struct Options<'py> {
     pub seed: u64,
 }
 
+impl Options<'_> {
+    pub fn build(&self, py: Python<'_>) -> PyResult<KMeans> {
+        let kmeans = KMeans::new(self.clusters).start(self.init.start(py)?).restarts(self.restarts);
+        Ok(kmeans.max_iter(self.max_iter).tolerance(self.tolerance).seed(self.seed))
+    }
+}
+
 impl Init<'_> {
     pub fn start(&self, py: Python<'_>) -> PyResult<Start> {
         match self {
@@ -51,13 +58,7 @@ fn kmeans_fit<'py>(
     spherical: bool,
 ) -> PyResult<Fitted<'py>> {
     let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
-    let kmeans = KMeans::new(options.clusters)
-        .start(options.init.start(py)?)
-        .restarts(options.restarts)
-        .max_iter(options.max_iter)
-        .tolerance(options.tolerance)
-        .spherical(spherical)
-        .seed(options.seed);
+    let kmeans = options.build(py)?.spherical(spherical);
     with_matrix!(&points, points => {
         let rows = Rows::of(points)?;
         let fit = run(py, 0, |control| match weights {

@@ -10,7 +10,7 @@ use crate::space::Space;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Options {
+pub struct Options {
     clusters: usize,
     method: String,
     build: bool,
@@ -23,23 +23,29 @@ struct Options {
     seed: u64,
 }
 
+impl Options {
+    pub fn build(&self) -> KMedoids {
+        KMedoids::new(self.clusters)
+            .method(match self.method.as_str() {
+                "clara" => MedoidMethod::Clara { samples: Some(self.samples), sample_size: self.sample_size },
+                "clarans" => {
+                    MedoidMethod::Clarans { searches: Some(self.searches), max_neighbours: self.max_neighbours }
+                }
+                _ => MedoidMethod::Pam,
+            })
+            .start(if self.build { MedoidStart::Build } else { MedoidStart::Random })
+            .restarts(self.restarts)
+            .max_iter(self.max_iter)
+            .seed(self.seed)
+    }
+}
+
 /// The medoids, labels, cost and swaps, and whether the search converged.
 type Fitted<'py> = (Bound<'py, PyArray1<isize>>, Bound<'py, PyArray1<i32>>, f64, usize, bool);
 
 #[pyfunction]
 fn kmedoids_fit<'py>(py: Python<'py>, space: &Space, options: Options, threads: usize) -> PyResult<Fitted<'py>> {
-    let kmedoids = KMedoids::new(options.clusters)
-        .method(match options.method.as_str() {
-            "clara" => MedoidMethod::Clara { samples: Some(options.samples), sample_size: options.sample_size },
-            "clarans" => {
-                MedoidMethod::Clarans { searches: Some(options.searches), max_neighbours: options.max_neighbours }
-            }
-            _ => MedoidMethod::Pam,
-        })
-        .start(if options.build { MedoidStart::Build } else { MedoidStart::Random })
-        .restarts(options.restarts)
-        .max_iter(options.max_iter)
-        .seed(options.seed);
+    let kmedoids = options.build();
     let fit = space.run(py, threads, |items, control| kmedoids.fit_with(items, control))?;
     let medoids = indices(py, fit.model.medoids().to_vec());
     Ok((medoids, fit.labels.into_vec().into_pyarray(py), fit.cost, fit.swaps, fit.converged))

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod arrays;
+mod blocks;
 mod callable;
 mod choice;
 mod density;
@@ -29,6 +30,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     choice::register(module)?;
     scores::register(module)?;
+    blocks::register(module)?;
     density::register(module)?;
     distances::register(module)?;
     graph::register(module)?;

@@ -48,7 +48,7 @@ impl Parameters<'_> {
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Options {
+pub struct Options {
     components: usize,
     init: String,
     restarts: usize,
@@ -56,6 +56,27 @@ struct Options {
     tolerance: f64,
     regularisation: f64,
     seed: u64,
+}
+
+impl Options {
+    pub fn build(&self, py: Python<'_>, given: Parameters<'_>) -> PyResult<GaussianMixture> {
+        let (covariance, given) = given.unpack(py)?;
+        let mixture = GaussianMixture::new(self.components)
+            .covariance(covariance)
+            .given(given)
+            .start(match self.init.as_str() {
+                "k-means++" => Start::PlusPlus,
+                "random_from_data" => Start::RandomRows,
+                "random" => Start::RandomGroups,
+                _ => Start::KMeans,
+            })
+            .restarts(self.restarts)
+            .max_iter(self.max_iter)
+            .tolerance(self.tolerance)
+            .regularisation(self.regularisation)
+            .seed(self.seed);
+        Ok(mixture)
+    }
 }
 
 /// The weights, means, covariances, factors and history, flat, and whether the fit converged.
@@ -68,21 +89,7 @@ fn mixture_fit<'py>(
     options: Options,
 ) -> PyResult<([Bound<'py, PyAny>; 5], bool)> {
     let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
-    let (covariance, given) = given.unpack(py)?;
-    let mixture = GaussianMixture::new(options.components)
-        .covariance(covariance)
-        .given(given)
-        .start(match options.init.as_str() {
-            "k-means++" => Start::PlusPlus,
-            "random_from_data" => Start::RandomRows,
-            "random" => Start::RandomGroups,
-            _ => Start::KMeans,
-        })
-        .restarts(options.restarts)
-        .max_iter(options.max_iter)
-        .tolerance(options.tolerance)
-        .regularisation(options.regularisation)
-        .seed(options.seed);
+    let mixture = options.build(py, given)?;
     let fit = with_matrix!(&points, points => {
         let rows = Rows::of(points)?;
         run(py, 0, |control| match weights {

@@ -9,9 +9,9 @@ pub fn json_exception(error: serde_json::Error) -> PyErr {
 
 /// Declares a frozen class with the given methods. It pickles as the value's saved form, which is checked as it loads.
 macro_rules! pickled_class {
-    (struct $class:ident($value:ty); $($methods:tt)*) => {
+    ($visibility:vis struct $class:ident($value:ty); $($methods:tt)*) => {
         #[pyclass(frozen, module = "clus._native")]
-        struct $class($value);
+        $visibility struct $class($visibility $value);
 
         #[pymethods]
         impl $class {

@@ -1,7 +1,7 @@
 //! Runs a job on the package's own threads, without the GIL, while the calling thread watches for Ctrl-C.
 
 use std::sync::Mutex;
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
 use clus::{Control, Error};
@@ -11,14 +11,26 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
+/// Work that a job hands to the calling thread. If it raises, the job is cancelled.
+pub type Errand = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;
+
 /// Runs `job` on `threads` threads; 0 leaves the number to `RAYON_NUM_THREADS` or the machine.
 pub fn run<T: Send>(
     py: Python<'_>,
     threads: usize,
     job: impl FnOnce(&Control) -> clus::Result<T> + Send,
 ) -> PyResult<T> {
+    run_with_errands(py, threads, |control, _| job(control))
+}
+
+/// Like [`run`], for a job that needs Python.
+pub fn run_with_errands<T: Send>(
+    py: Python<'_>,
+    threads: usize,
+    job: impl FnOnce(&Control, &Sender<Errand>) -> clus::Result<T> + Send,
+) -> PyResult<T> {
     let (mut job, mut outcome) = (Some(job), None);
-    supervise(py, threads, &mut |control| outcome = job.take().map(|job| job(control)))?;
+    supervise(py, threads, &mut |control, errands| outcome = job.take().map(|job| job(control, errands)))?;
     outcome.expect("the job ran").map_err(exception)
 }
 
@@ -30,19 +42,20 @@ pub fn exception(error: Error) -> PyErr {
     }
 }
 
-fn supervise(py: Python<'_>, threads: usize, job: &mut (dyn FnMut(&Control) + Send)) -> PyResult<()> {
+fn supervise(py: Python<'_>, threads: usize, job: &mut (dyn FnMut(&Control, &Sender<Errand>) + Send)) -> PyResult<()> {
     let (pool, control) = (pool(threads)?, &Control::new());
     py.detach(|| {
         pool.in_place_scope(|scope| {
-            let (running, ended) = channel::<()>();
-            scope.spawn(move |_| {
-                job(control);
-                drop(running);
-            });
-            while ended.recv_timeout(SIGNAL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                Python::attach(|py| py.check_signals()).inspect_err(|_| control.cancel())?;
+            let (errands, asked) = channel();
+            scope.spawn(move |_| job(control, &errands));
+            loop {
+                let done = match asked.recv_timeout(SIGNAL_INTERVAL) {
+                    Ok(errand) => Python::attach(errand),
+                    Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals()),
+                    Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                };
+                done.inspect_err(|_| control.cancel())?;
             }
-            Ok(())
         })
     })
 }

@@ -1,6 +1,7 @@
 """CLIQUE."""
 
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -71,23 +72,26 @@ class Clique(ClusterMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> "Clique":
         """Finds the clusters."""
+        points = checked_points(self, X, reset=True)
+        options = self._options(points.shape[1])
+        self._fit, self.labels_ = _native.CliqueClusters.fit(points, options)
+        self.__dict__.pop("clusters_", None)
+        return self
+
+    def _options(self, dims: int) -> dict[str, Any]:
         check_at_most_one(intervals=self.intervals, cell_width=self.cell_width)
         check_at_most_one(threshold=self.threshold, min_points=self.min_points)
-        points = checked_points(self, X, reset=True)
-        options = {
+        return {
             "intervals": optional_count("intervals", self.intervals),
             "cell_width": optional_number("cell_width", self.cell_width),
             "threshold": optional_number("threshold", self.threshold),
             "min_points": optional_count("min_points", self.min_points),
-            "bounds": optional_sides("bounds", self.bounds, points.shape[1]),
+            "bounds": optional_sides("bounds", self.bounds, dims),
             "subspaces": checked_flag("subspaces", self.subspaces),
             "mdl": checked_flag("mdl", self.mdl),
             "max_subspaces": checked_count("max_subspaces", self.max_subspaces),
             "max_units": checked_count("max_units", self.max_units),
         }
-        self._fit, self.labels_ = _native.CliqueClusters.fit(points, options)
-        self.__dict__.pop("clusters_", None)
-        return self
 
     @cached_property
     def clusters_(self) -> list[GridCluster]:

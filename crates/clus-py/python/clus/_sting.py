@@ -92,18 +92,21 @@ class Sting(ClusterMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None, attributes: ArrayLike | None = None) -> "Sting":
         """Builds the hierarchy over the coordinates X. ``attributes`` has one value or one row for each row of X."""
-        check_at_most_one(depth=self.depth, cell_width=self.cell_width)
         points = checked_points(self, X, reset=True)
-        options = {
-            "depth": optional_count("depth", self.depth, least=0),
-            "cell_width": optional_number("cell_width", self.cell_width),
-            "min_points": checked_count("min_points", self.min_points),
-            "bounds": optional_sides("bounds", self.bounds, points.shape[1]),
-        }
+        options = self._options(points.shape[1])
         values, names = _checked_attributes(attributes)
         self._cells = _native.StingCells.fit(points, values, options)
         self.attribute_names_, self.depth_ = names, self._cells.depth()
         return self._changed()
+
+    def _options(self, dims: int) -> dict[str, Any]:
+        check_at_most_one(depth=self.depth, cell_width=self.cell_width)
+        return {
+            "depth": optional_count("depth", self.depth, least=0),
+            "cell_width": optional_number("cell_width", self.cell_width),
+            "min_points": checked_count("min_points", self.min_points),
+            "bounds": optional_sides("bounds", self.bounds, dims),
+        }
 
     def partial_fit(self, X: ArrayLike, y: object = None, attributes: ArrayLike | None = None) -> "Sting":
         """Adds rows, numbered on from the earlier ones. They must lie inside the grid, which ``bounds`` can widen."""

@@ -1,6 +1,6 @@
 //! CLIQUE fits and their clusters.
 
-use clus::grid::{Clique, CliqueFit};
+use clus::grid::{Clique, CliqueFit, CliqueModel};
 use clus::{Fit, Predict};
 use numpy::PyArray1;
 use pyo3::prelude::*;
@@ -12,7 +12,7 @@ use crate::runner::run;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct CliqueOptions {
+pub struct CliqueOptions {
     intervals: Option<usize>,
     cell_width: Option<f64>,
     threshold: Option<f64>,
@@ -25,7 +25,7 @@ struct CliqueOptions {
 }
 
 impl CliqueOptions {
-    fn build(self) -> PyResult<Clique> {
+    pub fn build(self) -> PyResult<Clique> {
         let clique = Clique::new().subspaces(self.subspaces).mdl(self.mdl);
         let clique = self.intervals.into_iter().fold(clique, Clique::intervals);
         let clique = self.cell_width.into_iter().fold(clique, Clique::cell_width);
@@ -34,6 +34,15 @@ impl CliqueOptions {
         let clique = bounds(self.bounds)?.into_iter().fold(clique, Clique::bounds);
         Ok(clique.max_subspaces(self.max_subspaces).max_units(self.max_units))
     }
+}
+
+pub fn subspaces(model: &CliqueModel) -> Vec<(Vec<usize>, GridRegions)> {
+    model.subspaces().iter().map(|it| (it.dims.clone(), GridRegions(it.regions.clone()))).collect()
+}
+
+/// The subspace and the region of each cluster.
+pub fn places(model: &CliqueModel) -> Vec<(usize, usize)> {
+    model.clusters().map(|cluster| (cluster.subspace, cluster.region.number())).collect()
 }
 
 pickled_class! {
@@ -51,12 +60,11 @@ pickled_class! {
     }
 
     fn subspaces(&self) -> Vec<(Vec<usize>, GridRegions)> {
-        self.0.model.subspaces().iter().map(|it| (it.dims.clone(), GridRegions(it.regions.clone()))).collect()
+        subspaces(&self.0.model)
     }
 
-    /// The subspace and the region of each cluster.
     fn places(&self) -> Vec<(usize, usize)> {
-        self.0.model.clusters().map(|cluster| (cluster.subspace, cluster.region.number())).collect()
+        places(&self.0.model)
     }
 
     fn members<'py>(&self, py: Python<'py>, subspace: usize) -> PyResult<Vec<Array<'py, isize>>> {

@@ -1,7 +1,7 @@
 //! What CLIQUE and STING share: regions, and tables of cells.
 
-mod clique;
-mod sting;
+pub mod clique;
+pub mod sting;
 
 use clus::Predict;
 use clus::grid::{Bounds, Cells, Regions, Summary, describe};
@@ -21,9 +21,9 @@ fn bounds(sides: Option<Sides>) -> PyResult<Option<Bounds>> {
 }
 
 /// The counts, indices, `[low, high]` edges and `[mean, std, min, max]` statistics of some cells, each flat.
-type Table<'py> = (Array<'py, i64>, Array<'py, i64>, Array<'py, f64>, Array<'py, f64>);
+pub type Table<'py> = (Array<'py, i64>, Array<'py, i64>, Array<'py, f64>, Array<'py, f64>);
 
-fn table<'py>(py: Python<'py>, cells: &Cells) -> Table<'py> {
+pub fn table<'py>(py: Python<'py>, cells: &Cells) -> Table<'py> {
     let all = || 0..cells.len();
     (
         PyArray1::from_iter(py, cells.counts().iter().map(|count| count.cast_signed())),
@@ -42,7 +42,7 @@ fn within(place: usize, len: usize) -> PyResult<usize> {
 }
 
 pickled_class! {
-    struct GridRegions(Regions);
+    pub struct GridRegions(Regions);
 
     fn sizes(&self) -> Vec<u64> {
         self.0.iter().map(|region| region.size()).collect()

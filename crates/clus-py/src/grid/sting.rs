@@ -17,7 +17,7 @@ type Attributes<'py> = Option<PyReadonlyArray2<'py, f64>>;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct StingOptions {
+pub struct StingOptions {
     depth: Option<usize>,
     cell_width: Option<f64>,
     min_points: u64,
@@ -37,7 +37,7 @@ struct QueryOptions {
 }
 
 impl StingOptions {
-    fn build(self) -> PyResult<Sting> {
+    pub fn build(self) -> PyResult<Sting> {
         let sting = self.depth.into_iter().fold(Sting::new().min_points(self.min_points), Sting::depth);
         let sting = self.cell_width.into_iter().fold(sting, Sting::cell_width);
         Ok(bounds(self.bounds)?.into_iter().fold(sting, Sting::bounds))
