@@ -1,6 +1,9 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
+from pyspark.ml import Pipeline
+from pyspark.ml.feature import VectorAssembler
 
 import clus
 from clus.spark import DBSCAN, DBSCANModel, _dbscan
@@ -43,10 +46,15 @@ def test_clusters_cross_the_date_line_and_the_poles(frame, column):
     assert len(set(labels[200:300])) == len(set(labels[300:400])) == 1
 
 
-def test_all_may_be_noise(frame, column):
-    data = frame([[0.0], [5.0], [5.0]])
-    model = DBSCAN().fit(data)
-    assert (model.summary.numClusters, column(model.transform(data)).tolist()) == (0, [-1, -1, -1])
+@pytest.mark.parametrize(("least", "labels"), [(2, [-1, 0, 0]), (3, [-1, -1, -1])])
+def test_it_takes_vectors_in_a_pipeline_and_all_may_be_noise(spark, column, least, labels):
+    table = spark.createDataFrame(pa.table({"row": range(3), "x": [0.0, 5.0, 5.0]}))
+    model = Pipeline(stages=[VectorAssembler(inputCols=["x"], outputCol="features"), DBSCAN(minSamples=least)]).fit(
+        table
+    )
+    labelled = model.transform(table)
+    assert labelled.columns == ["row", "x", "features", "prediction"]
+    assert (model.stages[1].summary.numClusters, column(labelled).tolist()) == (max(labels) + 1, labels)
 
 
 @pytest.mark.parametrize(("metric", "message"), [("canberra", "boxes can bound"), ("seuclidean", "scale the columns")])

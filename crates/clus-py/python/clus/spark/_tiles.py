@@ -20,7 +20,7 @@ def spread_points(
     prepare_worker()
     for batch in filter(len, batches):
         rows, homes = tiles.spread(features.matrix(batch["point"]))
-        yield batch.take(rows).append_column("tile", pa.array(homes, pa.int64()))
+        yield _nullable(batch.take(rows)).append_column("tile", pa.array(homes, pa.int64()))
 
 
 def find_cores(tiles: _native.Tiles, features: Features, tile: pa.Table) -> pa.Table:
@@ -28,7 +28,7 @@ def find_cores(tiles: _native.Tiles, features: Features, tile: pa.Table) -> pa.T
     prepare_worker()
     copies, numbers = np.array(tile["copies"], dtype=np.float64), np.array(tile["number"])
     places, pieces, shared = tiles.partial(tile["tile"][0].as_py(), features.matrix(tile["point"]), copies, numbers)
-    found = tile.drop_columns("copies").take(places)
+    found = _nullable(tile.drop_columns("copies").take(places))
     return found.append_column("piece", pa.array(pieces)).append_column("shared", pa.array(shared))
 
 
@@ -38,4 +38,9 @@ def label_points(clusters: _native.TiledClusters, features: Features, tile: pa.T
     found = np.full(len(tile), -1, dtype=np.int32)
     if len(tile) and len(near):
         found = clusters.label(features.matrix(near["point"]), np.array(near["piece"]), features.matrix(tile["point"]))
-    return tile.select(["point"]).append_column("label", pa.array(found))
+    return _nullable(tile.select(["point"])).append_column("label", pa.array(found))
+
+
+def _nullable(table: pa.Table | pa.RecordBatch) -> pa.Table | pa.RecordBatch:
+    """Points that came from vectors are marked as free of nulls, which Spark counts as another type."""
+    return table.set_column(0, "point", table["point"].cast(pa.list_(pa.float64())))
