@@ -1,13 +1,4 @@
-//! The vocabulary that every clus crate shares: inputs, labels, errors, progress and the traits.
-//!
-//! ```
-//! use clus_core::Points;
-//!
-//! let points = Points::from_rows(&[0.0, 1.0, 2.0, 3.0], 2)?;
-//! assert_eq!(points.row(1), [2.0, 3.0]);
-//! assert!(Points::from_rows(&[0.0, f64::NAN], 2).is_err());
-//! # Ok::<(), clus_core::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 pub mod blocks;

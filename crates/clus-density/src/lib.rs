@@ -1,17 +1,4 @@
-//! Density clustering: DBSCAN, OPTICS and HDBSCAN, for any metric and in linear memory.
-//!
-//! ```
-//! use clus_density::{Dbscan, Fit, Metric, Points, Predict, WithMetric};
-//!
-//! let points = Points::from_rows(&[0.0, 0.5, 1.0, 9.0, 20.0, 20.5, 21.0], 1)?;
-//! let stored = points.with_metric(Metric::Euclidean)?;
-//! let fit = Dbscan::new(1.0, 3).fit(&stored)?;
-//! assert_eq!(*fit.labels, [0, 0, 0, -1, 1, 1, 1]);
-//!
-//! let new = Points::from_rows(&[21.5], 1)?;
-//! assert_eq!(*fit.model.predict(&stored.queries(&new)?)?, [1]);
-//! # Ok::<(), clus_density::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 mod dbscan;

@@ -1,14 +1,4 @@
-//! Hierarchical clustering: seven exact linkages, and a dendrogram that is fitted once and cut often.
-//!
-//! ```
-//! use clus_hier::{Agglomerative, Fit, Linkage, Metric, Points, WithMetric};
-//!
-//! let points = Points::from_rows(&[0.0, 1.0, 10.0, 12.0], 1)?;
-//! let tree = Agglomerative::new(Linkage::Average).fit(&points.with_metric(Metric::Euclidean)?)?;
-//! assert_eq!(*tree.cut_count(2)?, [0, 0, 1, 1]);
-//! assert_eq!(*tree.cut_height(1.5)?, [0, 0, 1, 2]);
-//! # Ok::<(), clus_hier::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 mod agglomerative;

@@ -1,20 +1,4 @@
-//! Distances, with vector kernels chosen at run time.
-//!
-//! Points [with a metric](WithMetric), any [`Items`], a mixed table under [`Gower`]'s distance, and precomputed
-//! [`Condensed`] and [`Square`] matrices are each a [`Dissimilarity`], which every distance-based algorithm takes.
-//!
-//! ```
-//! use clus_metric::{Control, Metric, Points, WithMetric, cdist, pdist};
-//!
-//! let points = Points::from_rows(&[0.0, 0.0, 3.0, 4.0, 6.0, 8.0], 2)?;
-//! let stored = points.with_metric(Metric::Euclidean)?;
-//! assert_eq!(pdist::<f64>(&stored, &Control::new())?, [5.0, 10.0, 5.0]);
-//!
-//! let new = Points::from_rows(&[3.0, 4.0], 2)?;
-//! assert_eq!(cdist::<f32>(&stored.queries(&new)?, &Control::new())?, [5.0, 0.0, 5.0]);
-//! assert_eq!(Metric::Manhattan.distance(points.row(0), points.row(1))?, 7.0);
-//! # Ok::<(), clus_metric::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 pub mod engine;
 mod gower;

@@ -1,16 +1,4 @@
-//! Partitional clustering: k-means (full, spherical and mini-batch), k-medians, k-medoids and FASTCLUS.
-//!
-//! ```
-//! use clus_partition::{Fit, KMeans, Points, Predict};
-//!
-//! let points = Points::from_rows(&[0.0, 0.1, 0.2, 9.0, 9.1, 9.2], 1)?;
-//! let fit = KMeans::new(2).seed(7).fit(&points)?;
-//! assert_eq!(fit.labels.sizes(), [3, 3]);
-//!
-//! let new = fit.model.predict(&Points::from_rows(&[8.0], 1)?)?;
-//! assert_eq!(new[0], fit.labels[5]);
-//! # Ok::<(), clus_partition::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 mod closest;

@@ -1,4 +1,4 @@
-//! Fast, exact cluster analysis. This crate only re-exports the others, each behind the feature of its name.
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 pub use clus_core::*;

@@ -22,6 +22,7 @@ macro_rules! commands {
 
 // The modules are declared outside the macro, where rustfmt finds them.
 mod clique;
+mod completions;
 mod dbscan;
 mod dist;
 mod explore;
@@ -59,4 +60,5 @@ commands! {
     Neighbors => neighbors,
     Score => score,
     Predict => predict,
+    Completions => completions,
 }
