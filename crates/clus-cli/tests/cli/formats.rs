@@ -14,9 +14,9 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use crate::{SIZES, clus, clus_in, long_table};
 
-const PARQUET: &[u8] = include_bytes!("../data/sizes.parquet");
-const EXCEL: &[u8] = include_bytes!("../data/sizes.xlsx");
-const ARRAY: &[u8] = include_bytes!("../data/sizes.npy");
+pub const PARQUET: &[u8] = include_bytes!("../data/sizes.parquet");
+pub const EXCEL: &[u8] = include_bytes!("../data/sizes.xlsx");
+pub const ARRAY: &[u8] = include_bytes!("../data/sizes.npy");
 const RESULT: &str = "kmeans - -k 2 --json";
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {

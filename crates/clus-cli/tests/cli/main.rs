@@ -2,6 +2,8 @@
 
 mod choosing;
 mod columns;
+#[cfg(target_os = "linux")]
+mod damage;
 mod dist;
 mod families;
 mod figures;
@@ -10,13 +12,15 @@ mod forms;
 mod graphs;
 mod grid;
 mod kmeans;
+mod library;
+mod models;
 mod neighbors;
 mod outputs;
 mod partition;
 
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 const SIZES: &str = "name,w,h\nAnn,1.5,2\nBo,1.25,2.5\nCy,1,2.25\nDi,40.5,1060\nEd,41,1061.5\nFlo,40,1060.25\n";
 const PENGUINS: &str = include_str!("../../../../examples/penguins.csv");
@@ -25,6 +29,13 @@ struct Done {
     status: Option<i32>,
     out: String,
     err: String,
+}
+
+impl From<Output> for Done {
+    fn from(output: Output) -> Self {
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code(), out, err }
+    }
 }
 
 impl Done {
@@ -64,9 +75,7 @@ fn clus_in(folder: &Path, arguments: &str, input: impl AsRef<[u8]>) -> Done {
     let mut child = command(folder, arguments).spawn().unwrap();
     // A run that is refused early closes its input unread.
     let _ = child.stdin.take().unwrap().write_all(input.as_ref());
-    let output = child.wait_with_output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Done { status: output.status.code(), out, err }
+    child.wait_with_output().unwrap().into()
 }
 
 fn clus(arguments: &str, input: impl AsRef<[u8]>) -> Done {

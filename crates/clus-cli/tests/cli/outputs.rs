@@ -71,3 +71,36 @@ fn an_interrupt_leaves_the_earlier_output_and_no_draft() {
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!((&*fs::read_to_string(folder.path().join("out.csv")).unwrap(), files_in(folder.path())), ("earlier", 1));
 }
+
+#[test]
+fn each_shell_gets_completions() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        assert!(clus(&format!("completions {shell}"), "").text().contains("min-cluster-size"), "{shell}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_leaves_every_earlier_output_and_no_draft() {
+    let folder = tempfile::tempdir().unwrap();
+    let names = ["out.csv", "out.parquet", "out.npy", "model.json", "figure.png", "in.csv"];
+    names.iter().for_each(|name| fs::write(folder.path().join(name), "earlier").unwrap());
+    fs::write(folder.path().join("in.csv"), long_table("a")).unwrap();
+    // Writes fail past 1 KB, which the model fits in. A disk that fills up sends no signal, so that is ignored.
+    let capped = "trap '' XFSZ; exec prlimit --fsize=1024 \"$0\" \"$@\"";
+    for (options, failing) in [
+        ("-o out.csv", "out.csv"),
+        ("-o out.csv --json", "out.csv"),
+        ("-o out.parquet", "out.parquet"),
+        ("-o out.npy", "out.npy"),
+        ("--plot figure.png", "figure.png"),
+        ("-o /dev/full", "/dev/full"),
+    ] {
+        let mut command = std::process::Command::new("sh");
+        command.args(["-c", capped, env!("CARGO_BIN_EXE_clus")]).current_dir(&folder);
+        command.args(format!("kmeans in.csv -k 2 --save model.json {options}").split(' '));
+        crate::Done::from(command.output().unwrap()).is_refused_with(&["cannot write", failing]);
+        assert!(names[..5].iter().all(|name| fs::read(folder.path().join(name)).unwrap() == b"earlier"), "{options}");
+        assert_eq!(files_in(folder.path()), names.len());
+    }
+}

@@ -1,0 +1,1 @@
+//! What fuzzing has found, and the refusal that each input now gets.
