@@ -1,6 +1,7 @@
 //! The saved model file: JSON with a format version, the columns, their scaling and the fitted model.
 
-use std::fs;
+use std::fs::File;
+use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -87,12 +88,13 @@ fn label_points(model: &impl Predict<Points<'static, f64>>, job: &mut Job) -> Re
 
 impl ModelFile {
     pub fn load(path: &Path) -> Result<Self> {
-        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Self::parse(&bytes).with_context(|| format!("{} is damaged, or is not a clus model", path.display()))
+        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::parse(file).with_context(|| format!("{} is damaged, or is not a clus model", path.display()))
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self> {
-        let file: Self = serde_json::from_slice(bytes)?;
+    /// Reads as it parses, so a huge file that is no model is refused at its start.
+    fn parse(file: File) -> Result<Self> {
+        let file: Self = serde_json::from_reader(BufReader::new(file))?;
         ensure!(!file.columns.is_empty(), "it names no columns");
         if let Some(scaling) = &file.scaling {
             clus::Error::check_shape("scales (one per column)", file.columns.len(), scaling.len())?;

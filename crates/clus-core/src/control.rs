@@ -1,6 +1,8 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
 
 use crate::{Error, Result};
 
@@ -50,6 +52,32 @@ impl Control {
     #[inline]
     pub fn check(&self) -> Result<()> {
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Runs `work` that cannot poll, such as a library's factorisation, and that takes about `operations` steps.
+    ///
+    /// Long work gets a thread of its own, so it should not use rayon. A cancelled job returns at once, and leaves that
+    /// thread to end by itself.
+    pub fn run_aside<T: Send + 'static>(
+        &self,
+        operations: f64,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        const QUICK: f64 = 1e7;
+        self.check()?;
+        if operations < QUICK {
+            return work();
+        }
+        let (running, ended) = channel::<()>();
+        let thread = std::thread::Builder::new().spawn(move || {
+            let _running = running;
+            work()
+        });
+        let thread = thread.map_err(|cause| Error::Data(format!("cannot start a thread: {cause}")))?;
+        while ended.recv_timeout(Duration::from_millis(20)) == Err(RecvTimeoutError::Timeout) {
+            self.check()?;
+        }
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
     /// Begins a stage of at most `total` steps.

@@ -47,6 +47,13 @@ impl Error {
         if count == 0 { Err(Self::parameter(name, "at least 1", count)) } else { Ok(()) }
     }
 
+    /// Refuses a count of restarts, or of other repeats that never end early, outside 1 to a million.
+    pub fn check_repeats(name: &'static str, count: usize) -> Result<()> {
+        const MOST: usize = 1_000_000;
+        Self::check_positive(name, count)?;
+        if count > MOST { Err(Self::parameter(name, format!("at most {MOST}"), count)) } else { Ok(()) }
+    }
+
     /// Refuses a negative number or NaN. Infinity passes.
     pub fn check_non_negative(name: &'static str, value: f64) -> Result<()> {
         if value >= 0.0 { Ok(()) } else { Err(Self::parameter(name, "0 or more", value)) }

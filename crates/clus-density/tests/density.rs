@@ -219,3 +219,17 @@ fn saved_models_load_and_damaged_ones_do_not() {
             .contains("damaged")
     );
 }
+
+#[test]
+fn every_dimension_and_scale_gives_the_plain_results() {
+    for dims in 1..=70 {
+        // Powers of two keep the ties.
+        let points = points(200, dims, 3, dims as u64).scaled::<f64>(2f64.powi([0, 900, -900][dims % 3])).unwrap();
+        let data = points.with_metric(Metric::Euclidean).unwrap();
+        let (between, optics) = (matrix(&data), Optics::new(4).fit(&data).unwrap());
+        let eps = kth(&between[0], 8);
+        assert_eq!(*Dbscan::new(eps, 4).fit(&data).unwrap().labels, plain_dbscan(&between, &[1.0; 200], eps, 4));
+        let (ordering, reachability, _) = plain_optics(&between, 4, f64::INFINITY);
+        assert_eq!((optics.ordering(), optics.reachability()), (&ordering[..], &reachability[..]), "{dims}");
+    }
+}

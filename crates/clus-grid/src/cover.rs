@@ -7,20 +7,24 @@ use std::ops::Range;
 
 use clus_core::{Control, Result};
 
-use crate::grid::Grid;
 use crate::keys::Keys;
 
 /// The first and last interval along each column.
 type Sides = Vec<(u32, u32)>;
 
 /// Boxes whose union is `cells`, which are sorted. The largest comes first.
-pub(crate) fn cover(grid: &Grid, cells: &Keys, control: &Control) -> Result<Vec<Sides>> {
+pub(crate) fn cover(cells: &Keys, control: &Control) -> Result<Vec<Sides>> {
     let mut lines = Lines { cells, key: vec![0; cells.words()], start: Vec::new() };
     let (mut boxes, mut times_covered) = (Vec::new(), vec![0u32; cells.len()]);
+    let side = |dim: usize| {
+        let indices = (0..cells.len()).map(|cell| cells.index(cell, dim));
+        indices.fold((u32::MAX, 0), |(first, last), index| (first.min(index), last.max(index)))
+    };
+    let extent: Sides = (0..cells.fields().len()).map(side).collect();
     for cell in 0..cells.len() {
         if times_covered[cell] == 0 {
             control.check()?;
-            let sides = grow(grid, cell, &mut lines);
+            let sides = grow(&extent, cell, &mut lines);
             lines.for_each(&sides, |line| times_covered[line].iter_mut().for_each(|times| *times += 1));
             boxes.push(sides);
         }
@@ -40,18 +44,19 @@ pub(crate) fn cover(grid: &Grid, cells: &Keys, control: &Control) -> Result<Vec<
 }
 
 /// Stretches a cell both ways along each column in turn, for as long as the layer that it adds is all there.
-fn grow(grid: &Grid, cell: usize, lines: &mut Lines<'_>) -> Sides {
+/// Looking only within the `extent` of the cells spares a search for each of many columns.
+fn grow(extent: &Sides, cell: usize, lines: &mut Lines<'_>) -> Sides {
     let mut sides: Sides = lines.cells.indices(cell).map(|index| (index, index)).collect();
-    for (dim, axis) in grid.axes().iter().enumerate().rev() {
+    for (dim, &(lowest, highest)) in extent.iter().enumerate().rev() {
         let (mut first, mut last) = sides[dim];
         let mut has_layer = |index: u32| {
             sides[dim] = (index, index);
             lines.all(&sides, |_| true)
         };
-        while first > 0 && has_layer(first - 1) {
+        while first > lowest && has_layer(first - 1) {
             first -= 1;
         }
-        while last + 1 < axis.intervals && has_layer(last + 1) {
+        while last < highest && has_layer(last + 1) {
             last += 1;
         }
         sides[dim] = (first, last);

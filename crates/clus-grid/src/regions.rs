@@ -166,7 +166,7 @@ impl<'a> Region<'a> {
     /// A few boxes, the largest first, whose union is exactly the region. They may overlap.
     pub fn boxes(&self, control: &Control) -> Result<Vec<Vec<Interval>>> {
         let Cells { grid, keys, .. } = &self.regions.cells;
-        let boxes = cover(grid, &keys.select(self.cells()), control)?;
+        let boxes = cover(&keys.select(self.cells()), control)?;
         let sides = |ranges: Vec<(u32, u32)>| {
             grid.axes().iter().zip(ranges).map(|(axis, (first, last))| axis.span(first, last)).collect()
         };

@@ -177,3 +177,17 @@ fn a_saved_tree_loads_and_a_damaged_one_does_not() {
         serde_json::from_str::<Dendrogram>(&saved.replace("7.0", "9.0")).unwrap_err().to_string().contains("damaged")
     );
 }
+
+#[test]
+fn every_dimension_gives_the_textbook_tree() {
+    for (dims, linkage) in (1..=70).flat_map(|dims| LINKAGES.map(|linkage| (dims, linkage))) {
+        let points = points((dims % 5) as u8, 40, dims, dims as u64);
+        let (data, budget) = (points.with_metric(Metric::Euclidean).unwrap(), [0, usize::MAX][dims % 2]);
+        assert_is_textbook(
+            &Agglomerative::new(linkage).memory_budget(budget).fit(&data).unwrap(),
+            &data,
+            linkage,
+            1e-9,
+        );
+    }
+}

@@ -180,13 +180,13 @@ fn arrange(data: &dyn Dissimilarity, control: &Control) -> Result<(Structure, Op
     };
     let (points, curve) = (&geometry.points, geometry.curve);
     if geometry.norm != Norm::Euclidean || curve == Curve::LowerBound || points.dims() < LEAST_SKETCH_DIMS {
-        return Ok((Structure::Boxes(BoxTree::new(points)), None, curve));
+        return Ok((Structure::Boxes(BoxTree::new(points, control)?), None, curve));
     }
     let rows = points.len() as f64;
     let sketcher = Sketcher::fit(points, Workload { comparisons: rows / 2.0, hit_share: LEAF as f64 / rows });
     let tree = SketchTree::new(points, &sketcher, control)?;
     let structure = match tree.is_too_coarse(points, sketcher.slack()) {
-        true => Structure::Boxes(BoxTree::new(points)),
+        true => Structure::Boxes(BoxTree::new(points, control)?),
         false => Structure::Sketches(tree),
     };
     Ok((structure, Some(sketcher), curve))

@@ -48,7 +48,7 @@ impl<'a> Search<'a> {
                 (Structure::Sketches(_), Some(sketcher)) => {
                     Structure::Sketches(SketchTree::new(&own.points, sketcher, &Control::new())?)
                 }
-                _ => Structure::Boxes(BoxTree::new(&own.points)),
+                _ => Structure::Boxes(BoxTree::new(&own.points, &Control::new())?),
             });
         }
         Ok(search)

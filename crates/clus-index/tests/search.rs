@@ -191,3 +191,20 @@ fn refusals_name_their_cause() {
     control.cancel();
     assert_eq!(index.search_stored().nearest(1, control), Err(Error::Cancelled));
 }
+
+#[test]
+fn every_dimension_and_scale_matches_a_scan_and_prim() {
+    for (dims, shape) in (1..=70).flat_map(|dims| [(dims, Shape::Lattice), (dims, Shape::HalfCopies)]) {
+        // Powers of two keep the ties.
+        let (scale, metric) =
+            (2f64.powi([0, 900, -900][dims % 3]), [Metric::Euclidean, Metric::Manhattan][dims / 3 % 4 / 3].clone());
+        let points =
+            Points::from_vec(values(shape, 150, dims, dims as u64), dims).unwrap().scaled::<f64>(scale).unwrap();
+        let data = points.with_metric(metric).unwrap();
+        assert_matches_scan(&data, &data.queries(&points).unwrap(), 5, true);
+        let tree = Index::new(&data).unwrap().spanning_tree(1 + dims % 4, &Control::new()).unwrap();
+        let expected = plain_spanning_weights(&data, 1 + dims % 4);
+        assert_eq!(tree.edges.len(), expected.len());
+        assert!(tree.edges.iter().zip(expected).all(|(edge, expected)| is_close(edge.weight, expected)), "{dims}");
+    }
+}

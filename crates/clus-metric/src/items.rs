@@ -47,6 +47,11 @@ pub struct Levenshtein;
 
 impl<T: AsRef<str>> ItemMetric<T> for Levenshtein {
     fn distance(&self, a: &T, b: &T) -> Result<f64> {
+        // One pair of this length already takes ten thousand million steps.
+        const LONGEST: usize = 100_000;
+        if [a, b].map(T::as_ref).iter().any(|text| text.len() > LONGEST && text.chars().count() > LONGEST) {
+            return Err(Error::Data(format!("Levenshtein distance takes strings of at most {LONGEST} characters")));
+        }
         Ok(strsim::levenshtein(a.as_ref(), b.as_ref()) as f64)
     }
 

@@ -21,7 +21,7 @@ fn check_laws_and_blocks(items: &dyn Dissimilarity) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(32))]
+    #![proptest_config(ProptestConfig { cases: 32, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
     fn strings_and_their_matrices_agree(words in prop::collection::vec("[abé]{4}", 1..40)) {

@@ -144,7 +144,7 @@ fn any_dims() -> impl Strategy<Value = usize> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(16))]
+    #![proptest_config(ProptestConfig { cases: 16, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
     fn every_path_gives_the_plain_formula(seed: u64, rows in 2..60usize, dims in any_dims(), binary: bool) {
@@ -208,5 +208,13 @@ fn saved_rows_measure_as_before() {
         let loaded: MetricPoints = serde_json::from_str(&saved).unwrap();
         assert_eq!(loaded.queries(&points).unwrap().distance(11, 1), whole.distance(11, 3));
         assert!(serde_json::from_str::<MetricPoints>(&saved.replacen("\"dims\":2", "\"dims\":5", 1)).is_err());
+    }
+}
+
+#[test]
+fn every_dimension_gives_the_plain_formula() {
+    for (seed, dims) in (0..).zip(2..=70) {
+        check_against_plain::<f64>(&table(seed, 18, dims, false), &table(!seed, 3, dims, false), 1e-10);
+        check_against_plain::<f32>(&table(seed, 18, dims, true), &table(!seed, 3, dims, false), 1e-4);
     }
 }

@@ -149,7 +149,7 @@ impl GaussianMixture {
         if let Given { weights: Some(weights), means: Some(means), spread: Some(spread), .. } = self.given.clone() {
             return self.run(rows, MixtureModel::new(self.covariance, weights, means, spread)?, control);
         }
-        let run = |restart: usize| self.run(rows, self.first_model(rows, restart)?, control);
+        let run = |restart: usize| self.run(rows, self.first_model(rows, restart, control)?, control);
         (1..self.restarts).try_fold(run(0)?, |best, restart| {
             run(restart).map(|other| if other.history.last() > best.history.last() { other } else { best })
         })
@@ -157,7 +157,7 @@ impl GaussianMixture {
 
     fn check(&self, rows: usize, dims: usize) -> Result<()> {
         Error::check_count("the number of components", self.components, rows)?;
-        Error::check_positive("restarts", self.restarts)?;
+        Error::check_repeats("restarts", self.restarts)?;
         Error::check_non_negative("the tolerance", self.tolerance)?;
         if !(0.0..f64::INFINITY).contains(&self.regularisation) {
             return Err(Error::parameter("the regularisation", "finite and 0 or more", self.regularisation));
@@ -177,7 +177,7 @@ impl GaussianMixture {
         let (mut history, mut converged) = (Vec::new(), false);
         while history.len() < self.max_iter && !converged {
             let statistics = rows.statistics(&model, self.regularisation)?;
-            model = match statistics.maximise(self.regularisation) {
+            model = match self.maximise(&statistics, control) {
                 // Rounding in single precision can make a thin covariance singular.
                 Err(_) if rows.widen() => continue,
                 next => next?,
@@ -191,11 +191,19 @@ impl GaussianMixture {
         Ok(MixtureFit { model, history, converged })
     }
 
-    fn first_model(&self, rows: impl Source, restart: usize) -> Result<MixtureModel> {
+    /// The M step, which factorises each covariance.
+    fn maximise(&self, statistics: &Statistics, control: &Control) -> Result<MixtureModel> {
+        let (statistics, regularisation, dims) = (statistics.clone(), self.regularisation, statistics.dims());
+        let operations =
+            self.covariance.count(self.components, dims) as f64 * (self.covariance.side(dims) as f64).powi(3);
+        control.run_aside(operations, move || statistics.maximise(regularisation))
+    }
+
+    fn first_model(&self, rows: impl Source, restart: usize, control: &Control) -> Result<MixtureModel> {
         let (groups, given) = (self.first_groups(rows, restart)?, self.given.clone());
         let spread = match given.spread {
             Some(spread) => spread,
-            None => Spread::Factors(groups.maximise(self.regularisation)?.factors().to_vec()),
+            None => Spread::Factors(self.maximise(&groups, control)?.factors().to_vec()),
         };
         let (weights, means) =
             (given.weights.unwrap_or_else(|| groups.shares()), given.means.map_or_else(|| groups.means(), Ok)?);

@@ -78,7 +78,7 @@ impl Statistics {
         )
     }
 
-    fn dims(&self) -> usize {
+    pub(crate) fn dims(&self) -> usize {
         self.components[0].mean.len()
     }
 

@@ -32,9 +32,9 @@ fn joint_densities(model: &MixtureModel, rows: &[DVector<f64>]) -> DMatrix<f64> 
 #[test]
 fn a_round_is_the_textbooks() {
     let forms = [Covariance::Full, Covariance::Tied, Covariance::Diagonal, Covariance::Spherical];
-    for (seed, (dims, form)) in
-        (0..).zip([1, 2, 3, 5, 8, 13, 17, 33].into_iter().flat_map(|dims| forms.map(|form| (dims, form))))
-    {
+    let every_form = [1, 2, 3, 5, 8, 13, 17, 33].into_iter().flat_map(|dims| forms.map(|form| (dims, form)));
+    let every_dimension = (1..=70).map(|dims| (dims, forms[1 + dims % 3]));
+    for (seed, (dims, form)) in (0..).zip(every_form.chain(every_dimension)) {
         let random = &mut generator(seed, 0);
         let (len, count) = (random.random_range(400..900), random.random_range(1..6));
         let points = Points::from_vec((0..len * dims).map(|_| 3.0 * random.random::<f64>()).collect(), dims).unwrap();

@@ -91,7 +91,7 @@ impl KMedians {
 
     fn best_run(&self, points: &AnyPoints<'_>, control: &Control) -> Result<KMediansFit<f64>> {
         Error::check_count("the number of clusters", self.clusters, points.len())?;
-        Error::check_positive("restarts", self.restarts)?;
+        Error::check_repeats("restarts", self.restarts)?;
         Error::check_positive("max_iter", self.max_iter)?;
         Error::check_non_negative("the tolerance", self.tolerance)?;
         let stored = points.with_metric(Metric::Manhattan)?;

@@ -198,3 +198,17 @@ fn a_saved_model_loads_and_a_damaged_one_does_not() {
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn every_dimension_follows_lloyd_and_breaks_ties_at_any_scale() {
+    for dims in 1..=70 {
+        assert_follows_lloyd(300, dims, 3 + dims % 30, 4, dims as u64);
+        let points = Points::from_vec(blobs(200, dims, 0).into_iter().map(f64::round).collect(), dims).unwrap();
+        let centres = points.select(&Vec::from_iter(0..20)).unwrap();
+        for scale in [0, 900, -900].map(|exponent| 2f64.powi(exponent)) {
+            let labels =
+                KMeansModel::<f64>::new(centres.scaled(scale).unwrap()).predict(&points.scaled(scale).unwrap());
+            assert_eq!(*labels.unwrap(), plain_labels(&points, &centres), "{dims}");
+        }
+    }
+}

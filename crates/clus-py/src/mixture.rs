@@ -97,7 +97,9 @@ fn mixture_fit<'py>(
             None => mixture.fit_with(&rows.points()?, control),
         })?
     });
-    let (model, covariances) = (&fit.model, run(py, 0, |_| fit.model.covariances())?);
+    let (model, copy) = (&fit.model, fit.model.clone());
+    let operations = model.factors().len() as f64 * model.means().dims() as f64;
+    let covariances = run(py, 0, |control| control.run_aside(operations, move || copy.covariances()))?;
     let arrays = [model.weights(), model.means().values(), &covariances, model.factors(), &fit.history];
     Ok((arrays.map(|values| values.to_vec().into_pyarray(py).into_any()), fit.converged))
 }

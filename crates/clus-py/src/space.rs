@@ -6,7 +6,7 @@ use clus::metric::{
     Column, Condensed, FittedMetric, Gower, ItemMetric, Items, Levenshtein, Metric, MetricPoints, Rectangular, Square,
     StringHamming,
 };
-use clus::{Control, Dissimilarity, Error, Laws, Queries};
+use clus::{Control, Dissimilarity, Error, Laws, Points, Queries, Real};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -22,7 +22,7 @@ pub struct Space(Stored);
 
 enum Stored {
     Points(Arc<MetricPoints<'static>>),
-    Strings(Items<Vec<String>, StringMetric>),
+    Strings(Vec<String>, StringMetric),
     Table(Gower),
     Objects {
         items: Vec<Py<PyAny>>,
@@ -36,11 +36,20 @@ enum Stored {
     },
 }
 
-struct StringMetric(&'static (dyn ItemMetric<String> + Send));
+type StringMetric = &'static dyn ItemMetric<String>;
 
-impl ItemMetric<String> for StringMetric {
+/// A string metric that polls, since one tile of long strings can take minutes.
+struct Polling<'a>(StringMetric, &'a Control);
+
+impl ItemMetric<String> for Polling<'_> {
     fn distance(&self, a: &String, b: &String) -> clus::Result<f64> {
-        self.0.distance(a, b)
+        const LONG: f64 = 1e8;
+        let (&Self(metric, control), operations) = (self, a.len() as f64 * b.len() as f64);
+        if operations < LONG {
+            return control.check().and_then(|()| metric.distance(a, b));
+        }
+        let (a, b) = (a.clone(), b.clone());
+        control.run_aside(operations, move || metric.distance(&a, &b))
     }
 
     fn laws(&self) -> Laws {
@@ -62,6 +71,16 @@ fn table(columns: &Bound<'_, PyAny>) -> PyResult<Vec<Column>> {
     Ok(columns.extract::<Vec<TableColumn<'_>>>()?.into_iter().map(column).collect())
 }
 
+fn prepare<F: Real>(points: Points<'_, F>, metric: Metric, control: &Control) -> clus::Result<MetricPoints<'static>> {
+    let fitted = if matches!(metric, Metric::Mahalanobis { .. }) {
+        let (copy, dims) = (points.view().into_owned(), points.dims() as f64);
+        control.run_aside((points.len() as f64 + dims) * dims * dims, move || metric.fit(&copy))
+    } else {
+        metric.fit(&points)
+    };
+    Ok(fitted?.apply_with(points.erased(), control)?.into_owned())
+}
+
 impl Space {
     /// Runs `job` on the stored rows, as [`run`] does. A Python metric gets one thread, and its exceptions propagate.
     pub fn run<T: Send>(
@@ -72,7 +91,9 @@ impl Space {
     ) -> PyResult<T> {
         match &self.0 {
             Stored::Points(points) => run(py, threads, |control| job(&**points, control)),
-            Stored::Strings(strings) => run(py, threads, |control| job(strings, control)),
+            Stored::Strings(strings, metric) => {
+                run(py, threads, |control| job(&Items::new(strings, Polling(*metric, control)), control))
+            }
             Stored::Table(table) => run(py, threads, |control| job(table, control)),
             Stored::Objects { items, function } => {
                 run_with_callable(py, function, |metric, control| job(&Items::new(items, metric), control))
@@ -102,9 +123,9 @@ impl Space {
                 let rows = Rows::of(&array)?;
                 run(py, threads, |control| job(&points.queries(&rows.points()?)?, control))
             }),
-            Stored::Strings(strings) => {
+            Stored::Strings(strings, metric) => {
                 let new: Vec<String> = new.extract()?;
-                run(py, threads, |control| job(&strings.queries(&new), control))
+                run(py, threads, |control| job(&Items::new(strings, Polling(*metric, control)).queries(&new), control))
             }
             Stored::Table(stored) => {
                 let new = table(new)?;
@@ -152,7 +173,7 @@ impl Space {
         let metric = weights.into_iter().fold(metric, Metric::weighted);
         let prepared = with_matrix!(points, array => {
             let rows = Rows::of(&array)?;
-            run(py, threads, |_| Ok(MetricPoints::new(rows.points()?, metric)?.into_owned()))?
+            run(py, threads, |control| prepare(rows.points()?, metric, control))?
         });
         Ok(Self(Stored::Points(Arc::new(prepared))))
     }
@@ -163,15 +184,14 @@ impl Space {
         let metric: FittedMetric = serde_json::from_str(saved).map_err(json_exception)?;
         let prepared = with_matrix!(points, array => {
             let rows = Rows::of(&array)?;
-            run(py, threads, |_| Ok(metric.apply(rows.points()?)?.into_owned()))?
+            run(py, threads, |control| Ok(metric.apply_with(rows.points()?, control)?.into_owned()))?
         });
         Ok(Self(Stored::Points(Arc::new(prepared))))
     }
 
     #[staticmethod]
     fn strings(strings: Vec<String>, levenshtein: bool) -> Self {
-        let metric = StringMetric(if levenshtein { &Levenshtein } else { &StringHamming });
-        Self(Stored::Strings(Items::from_vec(strings, metric)))
+        Self(Stored::Strings(strings, if levenshtein { &Levenshtein } else { &StringHamming }))
     }
 
     #[staticmethod]

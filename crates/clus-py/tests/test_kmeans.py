@@ -77,7 +77,7 @@ def test_a_forked_child_gets_threads_of_its_own(x):
 def test_ctrl_c_stops_a_fit_that_would_not_end(x):
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        clus.KMeans(50, n_init=10**12).fit(x)
+        clus.KMeans(50, n_init=10**6).fit(x)
 
 
 @pytest.mark.parametrize("estimator", [clus.KMeans, clus.MiniBatchKMeans])

@@ -66,3 +66,23 @@ fn probabilities_are_columns() {
     let done = clus("gmm - -k 2 --probabilities", SIZES);
     assert!(done.text().starts_with("name,w,h,cluster,probability_0,probability_1\n"));
 }
+
+#[test]
+fn the_number_of_threads_changes_no_output() {
+    let table = |rows: usize, dims: usize| {
+        let random = &mut clus::generator(1, 0);
+        let mut cell = |row: usize| format!("{:.2}", (row % 3) as f64 + rand::RngExt::random::<f64>(random));
+        String::from_iter((0..rows).map(|row| Vec::from_iter((0..dims).map(|_| cell(row))).join(",") + "\n"))
+    };
+    let quick = "kmeans -k 9 --restarts 2|kmeans -k 9 --mini-batch 2000|kmedians -k 9 --restarts 2|fastclus -k 9|\
+        kmedoids -k 4 --method clara|gmm -k 4 --restarts 1 --max-iter 5 --probabilities|clique|sting --where column2=1..2";
+    let slow = "kmedoids -k 4 --restarts 1|kmedoids -k 4 --method clarans|hier -k 9|hier -k 9 --linkage single|\
+        hier -k 9 --linkage average|hier -k 9 --linkage centroid|dbscan --eps 0.6|optics --reachability|\
+        hdbscan --scores|whispers|spectral -k 5 --embedding|neighbors";
+    for (commands, data) in [(quick, table(140_000, 2)), (slow, table(2500, 2)), (slow, table(1200, 12))] {
+        for command in commands.split('|') {
+            let [one, five] = [1, 5].map(|threads| clus(&format!("{command} --threads {threads} --json -"), &data));
+            assert!(one.text() == five.text(), "{command}");
+        }
+    }
+}

@@ -22,3 +22,15 @@ fn cancelling_reaches_every_copy() {
     assert_eq!(copy.check(), Err(Error::Cancelled));
     assert_eq!(silent.stage("steps", 1).advance(1), Err(Error::Cancelled));
 }
+
+#[test]
+fn work_aside_gives_its_result_or_is_left_behind() {
+    let (control, (_held, never)) = (Control::new(), std::sync::mpsc::channel::<()>());
+    assert_eq!([0.0, 1e12].map(|operations| control.run_aside(operations, || Ok(7))), [Ok(7), Ok(7)]);
+    let inner = control.clone();
+    let stuck = move || {
+        inner.cancel();
+        Ok(never.recv())
+    };
+    assert_eq!(control.run_aside(1e12, stuck), Err(Error::Cancelled));
+}

@@ -50,6 +50,7 @@ pub struct DbscanModel {
     #[cfg_attr(feature = "serde", serde(deserialize_with = "checked_eps"))]
     eps: f64,
     /// Noise for the items that are no cores.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "checked_cores"))]
     cores: Labels,
 }
 
@@ -135,4 +136,12 @@ fn checked_eps<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64,
     Error::check_non_negative("eps", eps)
         .map(|()| eps)
         .map_err(|cause| serde::de::Error::custom(Error::Model(cause.to_string())))
+}
+
+/// Tables with an entry for each cluster must stay as small as the model.
+#[cfg(feature = "serde")]
+fn checked_cores<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Labels, D::Error> {
+    let cores: Labels = serde::Deserialize::deserialize(deserializer)?;
+    let damage = || serde::de::Error::custom(Error::Model("it has more clusters than items".into()));
+    (cores.cluster_count() <= cores.len()).then_some(cores).ok_or_else(damage)
 }

@@ -104,7 +104,7 @@ impl Fit<Graph> for Spectral {
 
     fn fit_with(&self, graph: &Graph, control: &Control) -> Result<SpectralFit> {
         Error::check_count("the number of clusters", self.clusters, graph.node_count())?;
-        Error::check_positive("restarts", self.restarts)?;
+        Error::check_repeats("restarts", self.restarts)?;
         let embedding = self.embed(graph, control)?;
         // Faint edges give huge coordinates, whose squares would overflow.
         let places = embedding.points.scaled::<f64>(1.0 / embedding.points.magnitude())?;
@@ -113,8 +113,10 @@ impl Fit<Graph> for Spectral {
             Assignment::KMeans => {
                 KMeans::new(self.clusters).restarts(self.restarts).seed(seed).fit_with(&places, control)?.labels
             }
-            Assignment::PivotedQr => rotation::pivoted_qr(&places, control)?,
-            Assignment::Discretize => rotation::discretize(&places, seed, control)?,
+            Assignment::PivotedQr => rotation::label(&places, control, rotation::pivoted_qr)?,
+            Assignment::Discretize => {
+                rotation::label(&places, control, move |nodes, control| rotation::discretize(nodes, seed, control))?
+            }
         };
         Ok(SpectralFit { labels: Labels::by_first_appearance(labels.clusters(), labels.cluster_count()), embedding })
     }

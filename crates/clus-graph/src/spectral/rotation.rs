@@ -5,12 +5,21 @@ use clus_core::{Control, Error, Labels, Points, Result, generator};
 use nalgebra::DMatrix;
 use rand::RngExt;
 
+/// Runs one of the methods below, whose products and factorisations cannot poll.
+pub(super) fn label(
+    places: &Points<'_, f64>,
+    control: &Control,
+    method: impl FnOnce(DMatrix<f64>, &Control) -> Result<Labels> + Send + 'static,
+) -> Result<Labels> {
+    let (nodes, inner) = (DMatrix::from_column_slice(places.dims(), places.len(), places.values()), control.silent());
+    control.run_aside(nodes.len() as f64 * nodes.nrows() as f64, move || method(nodes, &inner))
+}
+
 /// Takes the axes from the nodes that a QR factorisation with column pivoting would choose.
-pub(super) fn pivoted_qr(places: &Points<'_, f64>, control: &Control) -> Result<Labels> {
-    let nodes = by_columns(places);
+pub(super) fn pivoted_qr(nodes: DMatrix<f64>, control: &Control) -> Result<Labels> {
     // nalgebra's own pivots by the largest entry, and the method needs the longest column.
     let (mut rest, mut pivots) = (nodes.clone(), Vec::new());
-    for _ in 0..places.dims() {
+    for _ in 0..nodes.nrows() {
         control.check()?;
         let pivot = first_largest(rest.column_iter().map(|column| column.norm_squared()));
         if let Some(axis) = rest.column(pivot).try_normalize(0.0) {
@@ -24,9 +33,9 @@ pub(super) fn pivoted_qr(places: &Points<'_, f64>, control: &Control) -> Result<
 }
 
 /// Alternates between giving each direction its nearest axis, and turning the axes towards their directions.
-pub(super) fn discretize(places: &Points<'_, f64>, seed: u64, control: &Control) -> Result<Labels> {
+pub(super) fn discretize(mut nodes: DMatrix<f64>, seed: u64, control: &Control) -> Result<Labels> {
     const MOST_ROUNDS: usize = 30;
-    let (dims, mut nodes) = (places.dims(), by_columns(places));
+    let (dims, len) = nodes.shape();
     for mut coordinate in nodes.row_iter_mut() {
         coordinate.try_normalize_mut(0.0);
     }
@@ -37,8 +46,8 @@ pub(super) fn discretize(places: &Points<'_, f64>, seed: u64, control: &Control)
     // The first axes are directions as near to orthogonal as can be found. A node at the origin has none.
     let mut overlaps: Vec<_> =
         nodes.column_iter().map(|node| if node.amax() > 0.0 { 0.0 } else { f64::INFINITY }).collect();
-    let (mut axes, mut next) = (DMatrix::zeros(dims, dims), generator(seed, 0).random_range(0..places.len()));
-    next = (next..places.len()).chain(0..next).find(|&node| overlaps[node] == 0.0).unwrap_or(next);
+    let (mut axes, mut next) = (DMatrix::zeros(dims, dims), generator(seed, 0).random_range(0..len));
+    next = (next..len).chain(0..next).find(|&node| overlaps[node] == 0.0).unwrap_or(next);
     for mut axis in axes.column_iter_mut() {
         control.check()?;
         axis.copy_from(&nodes.column(next));
@@ -60,10 +69,6 @@ pub(super) fn discretize(places: &Points<'_, f64>, seed: u64, control: &Control)
         axes = nearest_rotation(sums)?;
     }
     Ok(labels.into_iter().collect())
-}
-
-fn by_columns(places: &Points<'_, f64>) -> DMatrix<f64> {
-    DMatrix::from_column_slice(places.dims(), places.len(), places.values())
 }
 
 /// The orthogonal factor of the polar decomposition.

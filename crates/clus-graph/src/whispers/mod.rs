@@ -141,7 +141,7 @@ impl Fit<Graph> for ChineseWhispers {
 
     fn fit_with(&self, graph: &Graph, control: &Control) -> Result<WhispersFit> {
         Error::check_positive("max_iter", self.max_iter)?;
-        Error::check_positive("the number of runs", self.runs)?;
+        Error::check_repeats("the number of runs", self.runs)?;
         let (rows, nodes) = (graph.adjacency(), graph.node_count());
         let bytes = self.runs as u128 * (4 * nodes + size_of::<Run>()) as u128;
         memory::check_available(bytes, || format!("a consensus of {} runs", self.runs), "make fewer runs")?;

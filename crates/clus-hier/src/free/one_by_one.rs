@@ -12,7 +12,7 @@ impl Clusters<'_> {
     /// Merges down to `count` clusters, which should be at least half of them, or the tree gets slack.
     pub(super) fn merge_one_by_one(&mut self, count: usize, history: &mut History<'_>) -> Result<()> {
         let tree = match self.geometry {
-            Some(_) => Some(BoxTree::new(&AnyPoints::F64(self.centre_points()?))),
+            Some(_) => Some(BoxTree::new(&AnyPoints::F64(self.centre_points()?), history.control)?),
             None => None,
         };
         if let Some(tree) = &tree {

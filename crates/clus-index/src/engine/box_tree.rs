@@ -1,6 +1,6 @@
 //! A kd-tree with a tight bounding box on every node, at any run-time dimension.
 
-use clus_core::{AnyPoints, Points, Real};
+use clus_core::{AnyPoints, Control, Points, Real, Result};
 use clus_metric::engine::memory;
 use rayon::prelude::*;
 
@@ -19,11 +19,11 @@ pub struct BoxTree {
 
 impl BoxTree {
     /// Builds the tree on threads, in O(n log n).
-    pub fn new(points: &AnyPoints<'_>) -> Self {
+    pub fn new(points: &AnyPoints<'_>, control: &Control) -> Result<Self> {
         let dims = points.dims();
         let (rows, lines) = match points {
-            AnyPoints::F32(points) => ordered_lines(points),
-            AnyPoints::F64(points) => ordered_lines(points),
+            AnyPoints::F32(points) => ordered_lines(points, control)?,
+            AnyPoints::F64(points) => ordered_lines(points, control)?,
         };
         let root = Node::root(points.len());
         let mut boxes = memory::zeros(root.node_count() * dims);
@@ -39,7 +39,7 @@ impl BoxTree {
                 *own = [left[0].min(right[0]), left[1].max(right[1])];
             }
         });
-        Self { dims, rows, lines, boxes }
+        Ok(Self { dims, rows, lines, boxes })
     }
 
     /// The node over all rows.
@@ -67,13 +67,16 @@ impl BoxTree {
     }
 }
 
-fn ordered_lines<F: Real + Into<f64>>(points: &Points<'_, F>) -> (Vec<u32>, Vec<[f64; LEAF]>) {
+fn ordered_lines<F: Real + Into<f64>>(
+    points: &Points<'_, F>,
+    control: &Control,
+) -> Result<(Vec<u32>, Vec<[f64; LEAF]>)> {
     let dims = points.dims();
-    let rows = spatial_order(points.values(), dims);
+    let rows = spatial_order(points.values(), dims, control)?;
     let mut lines = memory::zeros(rows.len().div_ceil(LEAF) * dims);
     let leaves = lines.par_chunks_mut(dims).zip(rows.par_chunks(LEAF)).with_min_len(256);
     leaves.for_each(|(lines, rows)| pack_leaf(points, rows, lines));
-    (rows, lines)
+    Ok((rows, lines))
 }
 
 /// Writes up to a leaf of rows as lines.

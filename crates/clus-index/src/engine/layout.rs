@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use clus_core::{Control, Result};
 use clus_metric::engine::sketch::PANEL;
 
 /// The number of slots in a leaf.
@@ -113,21 +114,22 @@ impl Node {
 ///
 /// `values` holds rows of `dims` coordinates. Equal coordinates are ordered by row, so duplicates and sorted input
 /// take no longer than other data.
-pub fn spatial_order<T: Copy + Into<f64> + Sync>(values: &[T], dims: usize) -> Vec<u32> {
+pub fn spatial_order<T: Copy + Into<f64> + Sync>(values: &[T], dims: usize, control: &Control) -> Result<Vec<u32>> {
     // The low half of an item is its row, and the high half its coordinate on the axis being split.
     let mut items: Vec<u64> = (0..(values.len() / dims) as u64).collect();
-    Splitter { values, dims }.split(Node::root(items.len()), &mut items);
-    items.into_iter().map(|item| item as u32).collect()
+    Splitter { values, dims, control }.split(Node::root(items.len()), &mut items);
+    control.check().map(|()| items.into_iter().map(|item| item as u32).collect())
 }
 
 struct Splitter<'a, T> {
     values: &'a [T],
     dims: usize,
+    control: &'a Control,
 }
 
 impl<T: Copy + Into<f64> + Sync> Splitter<'_, T> {
     fn split(&self, node: Node, items: &mut [u64]) {
-        let Some([left, right]) = node.children() else { return };
+        let (Some([left, right]), Ok(())) = (node.children(), self.control.check()) else { return };
         let stride = (items.len() / 64).max(2);
         if let Some((axis, spread)) = self.widest_axis(items, stride).or_else(|| self.widest_axis(items, 1)) {
             // Relative to a nearby value and to the spread, an `f32` separates the rows at any scale.

@@ -24,8 +24,7 @@ impl SketchTree {
     pub fn new(points: &AnyPoints<'_>, sketcher: &Sketcher, control: &Control) -> Result<Self> {
         let sketch = sketcher.sketch(points, control)?;
         let (width, root) = (sketch.width(), Node::root(points.len()));
-        let rows = spatial_order(sketch.coordinates(), 2 * width);
-        control.check()?;
+        let rows = spatial_order(sketch.coordinates(), 2 * width, control)?;
         let mut boxes: Vec<[i32; 2]> = memory::zeros(root.node_count() * width);
         let join = |a: [[i16; 2]; 2], b: [[i16; 2]; 2]| {
             [[a[0][0].min(b[0][0]), a[0][1].min(b[0][1])], [a[1][0].max(b[1][0]), a[1][1].max(b[1][1])]]

@@ -50,7 +50,26 @@ fn available() -> u128 {
     system.refresh_memory();
     // A container's own "free" figure counts the file cache as used, so subtract only what is resident.
     let container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    if sysinfo::IS_SUPPORTED_SYSTEM { system.available_memory().min(container).into() } else { u128::MAX }
+    if sysinfo::IS_SUPPORTED_SYSTEM {
+        system.available_memory().min(container).min(address_space()).into()
+    } else {
+        u128::MAX
+    }
+}
+
+/// What `ulimit -v` allows the process.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn address_space() -> u64 {
+    let mut limit = libc::rlimit64 { rlim_cur: u64::MAX, rlim_max: u64::MAX };
+    // SAFETY: the call only writes to the value that it is given, and leaves it alone if it fails.
+    unsafe { libc::getrlimit64(libc::RLIMIT_AS, &raw mut limit) };
+    limit.rlim_cur
+}
+
+#[cfg(not(target_os = "linux"))]
+fn address_space() -> u64 {
+    u64::MAX
 }
 
 /// Faulting in small pages can cost more than computing what goes on them.

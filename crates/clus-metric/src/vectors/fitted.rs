@@ -1,6 +1,6 @@
 //! A metric with what it learnt from the data, and the transform that it applies to each row.
 
-use clus_core::{AnyPoints, Curve, Error, Norm, Points, Real, Result, with_points};
+use clus_core::{AnyPoints, Control, Curve, Error, Norm, Points, Real, Result, with_points};
 use rayon::prelude::*;
 
 use super::formula::Formula;
@@ -86,7 +86,12 @@ impl FittedMetric {
 
     /// `points` under this metric, with nothing estimated anew.
     pub fn apply<'a>(&self, points: impl Into<AnyPoints<'a>>) -> Result<MetricPoints<'a>> {
-        MetricPoints::from_transformed(self.clone(), self.transform(points.into())?)
+        self.apply_with(points, &Control::new())
+    }
+
+    /// Like [`apply`](Self::apply), but stops when `control` is cancelled.
+    pub fn apply_with<'a>(&self, points: impl Into<AnyPoints<'a>>, control: &Control) -> Result<MetricPoints<'a>> {
+        MetricPoints::from_transformed(self.clone(), self.transform(points.into(), control)?)
     }
 
     pub(super) fn formula(&self) -> Formula {
@@ -110,16 +115,16 @@ impl FittedMetric {
     }
 
     /// The rows as the formula reads them: the same ones where they need no change.
-    pub(super) fn transform<'a>(&self, points: AnyPoints<'a>) -> Result<AnyPoints<'a>> {
+    pub(super) fn transform<'a>(&self, points: AnyPoints<'a>, control: &Control) -> Result<AnyPoints<'a>> {
         Error::check_shape("columns", self.dims, points.dims())?;
         match (self.metric.plain(), &points) {
             // Unit rows lose nothing that matters in `f32`, and long ones are twice as fast.
-            (Metric::Cosine | Metric::Correlation, AnyPoints::F32(points)) => self.map_rows::<_, f32>(points),
+            (Metric::Cosine | Metric::Correlation, AnyPoints::F32(points)) => self.map_rows::<_, f32>(points, control),
             (Metric::Cosine | Metric::Correlation | Metric::JensenShannon | Metric::Haversine, _) => {
-                with_points!(&points, points => self.map_rows::<_, f64>(points))
+                with_points!(&points, points => self.map_rows::<_, f64>(points, control))
             }
             _ if self.linear.is_none() && self.scale == 1.0 => Ok(points),
-            _ => with_points!(&points, points => self.map_rows::<_, f64>(points)),
+            _ => with_points!(&points, points => self.map_rows::<_, f64>(points, control)),
         }
     }
 
@@ -156,10 +161,13 @@ impl FittedMetric {
         if self.metric == Metric::Haversine { 3 } else { self.dims }
     }
 
-    fn map_rows<F: Real, G: Real>(&self, points: &Points<'_, F>) -> Result<AnyPoints<'static>> {
+    fn map_rows<F: Real, G: Real>(&self, points: &Points<'_, F>, control: &Control) -> Result<AnyPoints<'static>> {
         let (dims, batch) = (self.transformed_dims(), (1usize << 14).div_ceil(self.dims));
         let mut values = zeros::<G>(points.len() * dims);
         let fault = values.par_chunks_mut(batch * dims).enumerate().find_map_first(|(index, values)| {
+            if let Err(cancelled) = control.check() {
+                return Some(cancelled);
+            }
             let mut mapped = vec![0.0; dims];
             vectorized!(_simd => {
                 for (row, out) in (index * batch..).zip(values.chunks_exact_mut(dims)) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use clus_core::{
-    AnyPoints, Curve, Dissimilarity, Error, Geometry, Laws, Norm, Points, Queries, Real, Result, with_points,
+    AnyPoints, Control, Curve, Dissimilarity, Error, Geometry, Laws, Norm, Points, Queries, Real, Result, with_points,
 };
 
 use super::bits::Bits;
@@ -101,7 +101,7 @@ impl<'a> MetricPoints<'a> {
 
     /// Like [`queries`](Self::queries), for points of either precision.
     pub fn erased_queries<'q>(&'q self, points: AnyPoints<'q>) -> Result<PointQueries<'q>> {
-        let points = match (self.metric.transform(points)?, &self.rows.points) {
+        let points = match (self.metric.transform(points, &Control::new())?, &self.rows.points) {
             (AnyPoints::F32(new), AnyPoints::F64(_)) => new.scaled::<f64>(1.0)?.into(),
             // Rounding could turn a tiny value to false, and bits have no precision to match.
             (AnyPoints::F64(new), AnyPoints::F32(_)) if !self.metric.metric().is_boolean() => {

@@ -154,7 +154,7 @@ impl MiniBatchKMeans {
     }
 
     fn check(&self) -> Result<()> {
-        Error::check_positive("the number of starts", self.starts)?;
+        Error::check_repeats("the number of starts", self.starts)?;
         Error::check_positive("the batch size", self.batch_size)?;
         Error::check_positive("the number of passes", self.max_passes)?;
         Error::check_non_negative("the tolerance", self.tolerance)?;

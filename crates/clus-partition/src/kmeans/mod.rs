@@ -135,7 +135,7 @@ impl KMeans {
 
     fn check(&self, rows: usize, dims: usize) -> Result<()> {
         Error::check_count("the number of clusters", self.clusters, rows)?;
-        Error::check_positive("restarts", self.restarts)?;
+        Error::check_repeats("restarts", self.restarts)?;
         Error::check_positive("max_iter", self.max_iter)?;
         Error::check_non_negative("the tolerance", self.tolerance)?;
         self.start.check(self.clusters, dims)
@@ -173,7 +173,7 @@ impl KMeans {
         let passes = restarts.saturating_mul(self.max_iter.min(10) + if self.start == Start::PlusPlus { 6 } else { 0 });
         let rows = Sketched::new(points, self.clusters, passes, control)?;
         let lloyd = Lloyd {
-            method: Method::choose(&rows, self.clusters, self.max_iter),
+            method: Method::choose(&rows, self.clusters, self.max_iter, control)?,
             rows: &rows,
             weights,
             rules: self.rules(|| column_moments(points)),

@@ -62,7 +62,7 @@ impl Pass for Assign {
         Error::check_shape("columns", self.centres.dims(), block.points.dims())?;
         let points = self.preparation.apply(&block.points)?;
         let rows = Sketched::new(&points, self.centres.len(), 1, control)?;
-        let method = Method::choose(&rows, self.centres.len(), 1);
+        let method = Method::choose(&rows, self.centres.len(), 1, control)?;
         let mut shards = Shards::new(&rows, None, &method, self.centres.clone(), control)?;
         Ok((shards.assign(control)?, shards.labels_and_costs().1.iter().sum()))
     }

@@ -51,7 +51,7 @@ pub(super) fn cheapest<A: Attempt>(
     control: &Control,
     mut attempt: impl FnMut(Option<&A>, &Control) -> Result<A>,
 ) -> Result<A> {
-    Error::check_positive(name, count)?;
+    Error::check_repeats(name, count)?;
     let stage = control.stage("k-medoids searches", count);
     let control = &if count > 1 { control.silent() } else { control.clone() };
     (1..count).try_fold(attempt(None, control)?, |best, _| {

@@ -18,6 +18,8 @@ pub(super) fn search<F: Lane>(
     control: &Control,
 ) -> Result<usize> {
     let mut others: Vec<usize> = (0..medoids.len()).filter(|&item| !medoids.contains(item)).collect();
+    // After 50 trials for each possible swap, a given one has been missed with a chance of e^-50.
+    let max_neighbours = max_neighbours.min(others.len().saturating_mul(50 * medoids.items.len()));
     let (mut swaps, mut failures) = (0, 0);
     while failures < max_neighbours && !others.is_empty() {
         let batch = failures.clamp(4, LARGEST_BATCH).min(max_neighbours - failures);

@@ -132,7 +132,7 @@ impl KMedoids {
 
     fn check(&self, items: usize) -> Result<()> {
         Error::check_count("the number of clusters", self.clusters, items)?;
-        Error::check_positive("restarts", self.restarts)
+        Error::check_repeats("restarts", self.restarts)
     }
 
     fn fit_items(&self, items: &dyn Dissimilarity, control: &Control) -> Result<KMedoidsFit> {

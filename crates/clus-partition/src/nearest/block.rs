@@ -20,14 +20,14 @@ pub(crate) enum Method {
 }
 
 impl Method {
-    pub fn choose<F: Lane>(rows: &Sketched<'_, F>, clusters: usize, rounds: usize) -> Self {
+    pub fn choose<F: Lane>(rows: &Sketched<'_, F>, clusters: usize, rounds: usize, control: &Control) -> Result<Self> {
         let points = rows.points;
         // The tree repays its building where many rows share each of many centres, for many rounds.
         if points.dims() <= Filter::MOST_DIMS && points.len() >= 2048 && clusters.saturating_mul(rounds) >= 256 {
-            return Self::Filter(BoxTree::new(&points.erased()));
+            return BoxTree::new(&points.erased(), control).map(Self::Filter);
         }
         let is_cheap = rounds == 1 || clusters * (rows.sketch.width() + 2) <= MOST_SWEPT_PAIRS;
-        if is_cheap && rows.sketcher.whole_below() > 0 { Self::Sweep } else { Self::Bounds }
+        Ok(if is_cheap && rows.sketcher.whole_below() > 0 { Self::Sweep } else { Self::Bounds })
     }
 
     /// Blocks that cover all rows, none of which is assigned yet.
@@ -107,7 +107,8 @@ mod tests {
         for (seed, (dims, clusters)) in (0..).zip([(1, 3), (2, 1), (2, 70), (3, 33), (9, 17), (40, 130)]) {
             let points = lattice(2500, dims, seed);
             let rows = Sketched::new(&points, clusters, 1, control).unwrap();
-            let tree = (dims <= Filter::MOST_DIMS).then(|| Method::Filter(BoxTree::new(&points.erased())));
+            let tree =
+                (dims <= Filter::MOST_DIMS).then(|| Method::Filter(BoxTree::new(&points.erased(), control).unwrap()));
             for method in [Method::Sweep, Method::Bounds].into_iter().chain(tree) {
                 let mut centres = Centres::new(&rows, lattice(clusters, dims, seed + 100), control).unwrap();
                 let (mut blocks, random) = (method.blocks(&rows), &mut generator(seed, 1));

@@ -53,7 +53,7 @@ pub(crate) fn nearest_centres<F: Lane>(
 ) -> Result<Vec<u32>> {
     let rows = Sketched::new(points, centres.len(), 1, control)?;
     let centres = Centres::new(&rows, centres.view().into_owned(), control)?;
-    let method = Method::choose(&rows, centres.points.len(), 1);
+    let method = Method::choose(&rows, centres.points.len(), 1, control)?;
     let assign = |mut block: Block<'_>| block.assign(&rows, &centres, control);
     let moves: Vec<Vec<Move>> = method.blocks(&rows).into_par_iter().map(assign).collect::<Result<_>>()?;
     let mut labels = vec![0; points.len()];

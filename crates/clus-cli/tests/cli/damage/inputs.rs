@@ -13,7 +13,8 @@ const TOKENS: &[u8] = b",|;|\t| |\"|\"\"|'|\n|\r|\r\n|\n\n|.|..|=|-|+|e|0|9|NA|n
     sep=|#|(|)|[|{|U0|S9|>f4|b1|True|()|(0,)|cluster|weight";
 
 fn spoilt(bytes: impl Into<Vec<u8>>, random: &mut Generator) -> Vec<u8> {
-    let (mut bytes, tokens): (_, Vec<_>) = (bytes.into(), TOKENS.split(|&byte| byte == b'|').chain([&b"|"[..]]).collect());
+    let (mut bytes, tokens): (_, Vec<_>) =
+        (bytes.into(), TOKENS.split(|&byte| byte == b'|').chain([&b"|"[..]]).collect());
     spoil_bytes(&mut bytes, &tokens, random);
     bytes
 }
@@ -58,7 +59,12 @@ fn array_headers() {
         let (kind, order, shape) = (pick(&types, random), pick(&["True", "False"], random), pick(&shapes, random));
         let header = format!("{{'descr': '{kind}', 'fortran_order': {order}, 'shape': ({shape}), }}\n");
         let header = pick(&[spoilt(&*header, random), header.into()], random).clone();
-        let array = [b"\x93NUMPY\x02\0", &(header.len() as u32).to_le_bytes()[..], &header, &[*pick(&[0, 1, 0xff], random); 48]];
+        let array = [
+            b"\x93NUMPY\x02\0",
+            &(header.len() as u32).to_le_bytes()[..],
+            &header,
+            &[*pick(&[0, 1, 0xff], random); 48],
+        ];
         Case::new("kmeans data -k 1", array.concat()).fault()
     });
 }

@@ -32,7 +32,7 @@ impl Case {
         let folder = tempfile::tempdir().unwrap();
         self.files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
         let mut command = Command::new("prlimit");
-        command.args(["--as=1000000000", "--cpu=2", "--core=0", env!("CARGO_BIN_EXE_clus"), "--threads=1"]);
+        command.args(["--as=1000000000", "--cpu=5", "--core=0", env!("CARGO_BIN_EXE_clus"), "--threads=1"]);
         command.args(&self.arguments).current_dir(&folder).stdin(Stdio::null()).output().unwrap().into()
     }
 

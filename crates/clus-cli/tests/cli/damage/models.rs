@@ -11,7 +11,8 @@ use crate::library::FORMS;
 use crate::models::{Fixture, folder, read};
 
 pub fn prediction(model: &Value) -> Case {
-    let mut case = Case::new("predict model data --json --plot figure.svg", fs::read(folder().join("new.csv")).unwrap());
+    let mut case =
+        Case::new("predict model data --json --plot figure.svg", fs::read(folder().join("new.csv")).unwrap());
     case.files.push(("model", model.to_string().into()));
     case
 }

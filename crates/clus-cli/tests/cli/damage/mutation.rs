@@ -47,12 +47,15 @@ fn spoil(value: &mut Value, other: Value, random: &mut Generator) {
         (1, _) => *value = Value::Null,
         (_, Value::Bool(truth)) => *truth ^= true,
         (_, Value::String(_)) => *value = json!(pick(&WORDS, random)),
-        (2, Value::Number(number)) => *value = json!(number.as_i64().unwrap_or(0).wrapping_add(*pick(&[-1, 1], random))),
+        (2, Value::Number(number)) => {
+            *value = json!(number.as_i64().unwrap_or(0).wrapping_add(*pick(&[-1, 1], random)))
+        }
         (_, Value::Number(number)) if number.is_f64() => *value = json!(pick(&REALS, random)),
         (_, Value::Number(_)) => *value = json!(pick(&WHOLES, random)),
         (3, Value::Array(items)) => items.reverse(),
         (4, Value::Array(items)) => items.extend(items.clone()),
         (5, Value::Array(items)) => items.extend(items.last().cloned()),
+        (6, Value::Array(items)) => items.fill(json!(pick(&WHOLES, random))),
         (_, Value::Array(items)) => items.truncate(random.random_range(0..items.len().max(1))),
         (_, Value::Object(fields)) => {
             let (missing, mut places) = (random.random_range(0..fields.len().max(1)), 0..);

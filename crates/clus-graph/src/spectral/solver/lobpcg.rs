@@ -13,7 +13,7 @@ use nalgebra::DMatrix;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::dense::{ascending_eigenpairs, orthonormalising};
+use super::dense::{Ritz, cost, orthonormalising};
 use super::multigrid::Multigrid;
 use super::panels::{LANES, Line, Panel, inner_products, lanes, recombine};
 use super::{Eigenpairs, Laplacian, Settings};
@@ -157,7 +157,8 @@ impl<'a> Search<'a> {
         let (first, masses) = (2 * self.work.len(), &self.laplacian.masses[..]);
         set_last(&mut self.gram, inner_products(&self.basis, &self.basis[first..], Some(masses), self.control)?);
         // The inner products keep four digits of so small a remainder, and `take_best` restores the others.
-        let factors = orthonormalising(&self.gram, |own| 1e-12 * own);
+        let gram = self.gram.clone();
+        let factors = self.control.run_aside(cost(&gram), move || Ok(orthonormalising(&gram, |own| 1e-12 * own)))?;
         recombine(&mut self.basis, &factors.columns_range(first * LANES..).into(), first, self.control)?;
         // This comes last, or the known eigenvectors would grow back from rounding errors.
         self.basis[first..].par_iter_mut().for_each(|panel| {
@@ -180,26 +181,10 @@ impl<'a> Search<'a> {
         set_last(&mut self.gram, inner_products(&self.basis, corrections, Some(&self.laplacian.masses), self.control)?);
         set_last(&mut self.energy, inner_products(&self.basis, &self.work, None, self.control)?);
 
-        // Each vector was meant to add a length of 1, so one that adds little is noise.
-        let frame = orthonormalising(&self.gram, |_| 1e-3);
-        let frame = frame.select_columns(&(0..3 * width).filter(|&at| frame[(at, at)] != 0.0).collect::<Vec<_>>());
-        let (mut values, ritz) = ascending_eigenpairs(frame.transpose() * &self.energy * &frame)?;
-        values.truncate(width);
-        let (former, kept) = (self.values.len(), values.len());
-
-        let mut factors = DMatrix::zeros(3 * width, 3 * width);
-        factors.columns_mut(0, kept).copy_from(&(&frame * ritz.columns(0, kept)));
-        if former > 0 && ritz.ncols() > kept {
-            // The steps span what the former vectors, which come first in the frame, have outside the new ones.
-            let others = ritz.columns_range(kept..);
-            let steps = &frame * (others * others.rows(0, former).transpose().qr().q());
-            factors.columns_mut(width, steps.ncols()).copy_from(&steps);
-        }
-        recombine(&mut self.basis, &factors.columns(0, 2 * width).into(), 0, self.control)?;
-        for products in [&mut self.gram, &mut self.energy] {
-            *products = factors.transpose() * &*products * &factors;
-        }
-        self.values = values;
+        let (gram, energy, former) = (self.gram.clone(), self.energy.clone(), self.values.len());
+        let ritz = self.control.run_aside(cost(&gram), move || Ritz::new(gram, energy, former))?;
+        recombine(&mut self.basis, &ritz.factors.columns(0, 2 * width).into(), 0, self.control)?;
+        (self.values, [self.gram, self.energy]) = (ritz.values, ritz.products);
         Ok(())
     }
 }

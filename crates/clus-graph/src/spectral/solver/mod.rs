@@ -52,7 +52,7 @@ pub(super) fn lowest(
         let name = "the number of eigenvectors beyond one for each component";
         Err(Error::parameter(name, format!("at most {MOST_WANTED}"), wanted))
     } else if laplacian.len() <= MOST_DENSE_NODES.max(4 * width + components.len()) {
-        dense::lowest(laplacian, components, wanted)
+        dense::lowest(laplacian, components, wanted, control)
     } else {
         lobpcg::lowest(laplacian, components, wanted, width, settings, control)
     }
