@@ -42,7 +42,12 @@ MODELS = [
 ]
 USES = {
     **dict.fromkeys(["predict", "predict_proba", "transform", "score", "kneighbors", "radius_neighbors"], (X,)),
-    **{"impute": (X,), "sample": (3,), "extract_dbscan": (2.0,), "recut": (), "regions": (), "partial_fit": (X,)},
+    "impute": (X,),
+    "sample": (3,),
+    "extract_dbscan": (2.0,),
+    "recut": (),
+    "regions": (),
+    "partial_fit": (X,),
 }
 COUNTS = [0, 1, 3, 2**31 - 1, 2**32 - 1, 2**63 - 1]
 REALS = [0.0, -1.0, 5e-324, 1e-160, 1e160, 1.7e308]
