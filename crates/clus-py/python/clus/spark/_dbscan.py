@@ -38,7 +38,7 @@ class DBSCANModel(_DBSCANParams, ClusteringModel):
         features, clusters = self._features(), self._fitted
         arrays = features.arrays(dataset)
         points = dataset.select(arrays.alias("point")).distinct()
-        homes = features.answers(sql.col("point"), lambda rows: clusters.homes(rows).astype(np.int64), "bigint")
+        homes = features.answers(sql.col("point"), lambda rows: clusters.homes(rows).astype(np.int32))
         tiles = points.withColumn("tile", homes).groupBy("tile").cogroup(self.cores.groupBy("tile"))
 
         def label(tile: pa.Table, near: pa.Table) -> pa.Table:
@@ -68,13 +68,15 @@ class DBSCAN(_DBSCANParams, ClusteringEstimator):
         rows = frame.select(features.arrays(frame).alias("point"), sql.monotonically_increasing_id().alias("number"))
         points = rows.groupBy("point").agg(sql.count("*").alias("copies"), sql.min("number").alias("number")).cache()
         try:
-            tiles = self._cut(points, features)
+            tiles, count = self._cut(points, features)
 
             def cores_of(tile: pa.Table) -> pa.Table:
                 return find_cores(tiles, features, tile)
 
-            spread = points.mapInArrow(lambda batches: spread_points(tiles, features, batches), SPREAD)
-            cores = spread.groupBy("tile").applyInArrow(cores_of, CORES).cache()
+            tasks = max(count, points.sparkSession.sparkContext.defaultParallelism)
+            spread = points.coalesce(tasks).mapInArrow(lambda batches: spread_points(tiles, features, batches), SPREAD)
+            # One task for each tile, where a hash would give some tasks several.
+            cores = spread.repartitionById(count, "tile").groupBy("tile").applyInArrow(cores_of, CORES).cache()
             try:
                 clusters = tiles.finish(_links(cores))
             except BaseException:
@@ -86,7 +88,8 @@ class DBSCAN(_DBSCANParams, ClusteringEstimator):
         model.cores = cores
         return model
 
-    def _cut(self, points: DataFrame, features: Features) -> _native.Tiles:
+    def _cut(self, points: DataFrame, features: Features) -> tuple[_native.Tiles, int]:
+        """The tiles, and a count that their numbers stay below."""
         count, lengths = points.agg(sql.count("*"), sql.collect_set(sql.array_size("point"))).collect()[0]
         if lengths or not count:
             features.common_length(set(lengths))
@@ -100,7 +103,7 @@ class DBSCAN(_DBSCANParams, ClusteringEstimator):
             self.getOrDefault("eps"),
             self._checked(checked_count, "minSamples"),
         )
-        return _native.Tiles.cut(features.matrix(sample["point"]), metric, eps, least, most)
+        return _native.Tiles.cut(features.matrix(sample["point"]), metric, eps, least, most), most
 
 
 def _links(cores: DataFrame) -> np.ndarray:

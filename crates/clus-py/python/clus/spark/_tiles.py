@@ -8,8 +8,8 @@ import pyarrow as pa
 from clus import _native
 from clus.spark._columns import Features, prepare_worker
 
-SPREAD = "point array<double>, copies bigint, number bigint, tile bigint"
-CORES = "point array<double>, number bigint, tile bigint, piece bigint, shared boolean"
+SPREAD = "point array<double>, copies bigint, number bigint, tile int"
+CORES = "point array<double>, number bigint, tile int, piece bigint, shared boolean"
 LABELS = "point array<double>, label int"
 
 
@@ -20,7 +20,7 @@ def spread_points(
     prepare_worker()
     for batch in filter(len, batches):
         rows, homes = tiles.spread(features.matrix(batch["point"]))
-        yield _nullable(batch.take(rows)).append_column("tile", pa.array(homes, pa.int64()))
+        yield _nullable(batch.take(rows)).append_column("tile", pa.array(homes, pa.int32()))
 
 
 def find_cores(tiles: _native.Tiles, features: Features, tile: pa.Table) -> pa.Table:
