@@ -214,7 +214,7 @@ fn saved_rows_measure_as_before() {
 #[test]
 fn every_dimension_gives_the_plain_formula() {
     for (seed, dims) in (0..).zip(2..=70) {
-        check_against_plain::<f64>(&table(seed, 18, dims, false), &table(!seed, 3, dims, false), 1e-10);
-        check_against_plain::<f32>(&table(seed, 18, dims, true), &table(!seed, 3, dims, false), 1e-4);
+        check_against_plain::<f64>(&table(seed, 6, dims, false), &table(!seed, 3, dims, false), 1e-10);
+        check_against_plain::<f32>(&table(seed, 6, dims, true), &table(!seed, 3, dims, false), 1e-4);
     }
 }

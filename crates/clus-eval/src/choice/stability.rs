@@ -25,7 +25,7 @@ impl Stability {
         seed: u64,
         mut cluster: impl FnMut(&[usize]) -> Result<Labels, E>,
     ) -> Result<Self, E> {
-        Error::check_positive("the number of rounds", rounds)?;
+        Error::check_repeats("the number of rounds", rounds)?;
         if !(share > 0.0 && share < 1.0) {
             return Err(Error::parameter("the share of the rows", "above 0 and below 1", share).into());
         }

@@ -101,7 +101,7 @@ impl Sweep {
                 Ok(Choice { k: ks[knee(&scores)], ks, scores: scores.into_iter().map(f64::exp).collect() })
             }
             Criterion::Gap => {
-                Error::check_positive("the number of references", self.references)?;
+                Error::check_repeats("the number of references", self.references)?;
                 let reference = Reference::round(points, self.seed)?;
                 let curve =
                     |points: &Points<'_, f64>| self.by_lowest(points.len(), &|k, _| log_squares(points, k), control);

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{Case, assert_none};
 use crate::{SIZES, clus};
 
-const COMMANDS: [&str; 20] = [
+const COMMANDS: [&str; 23] = [
     "kmeans -k 2",
     "kmeans -k 2 --mini-batch 4",
     "kmedians -k 2",
@@ -26,6 +26,9 @@ const COMMANDS: [&str; 20] = [
     "sting --columns w --where h=1..3",
     "dist",
     "neighbors",
+    "kmeans -k auto",
+    "dbscan --eps auto",
+    "explore -o page.html",
 ];
 const VALUES: [&str; 7] = ["0", "4294967296", "18446744073709551615", "1e-320", "1e308", "inf", "nan"];
 
