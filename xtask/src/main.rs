@@ -1,4 +1,4 @@
-//! The project's automation. Run it as `cargo xtask test`, `cargo xtask ci` or `cargo xtask bench [FILTER]`.
+//! The project's automation. Run it as `cargo xtask TASK`; without a task, it lists them.
 
 mod python;
 mod rust;
@@ -14,7 +14,8 @@ use crate::rust::Workspace;
 const USAGE: &str = "usage: cargo xtask TASK
   test            every Rust and Python test
   ci              the tests, with formatting, lints, docs and each crate and feature built alone
-  bench [FILTER]  the benchmarks whose names match";
+  bench [FILTER]  the benchmarks whose names match, beside the Rust peers
+  peers [ARGS]    the race against the Python peers, which it installs; see --help";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
@@ -29,6 +30,7 @@ fn run(arguments: &[String]) -> Result<()> {
         [task] if task == "test" => test(&workspace, &Python::set_up(&workspace.target)?),
         [task] if task == "ci" => ci(&workspace, &Python::set_up(&workspace.target)?),
         [task, filter @ ..] if task == "bench" => rust::bench(filter),
+        [task, options @ ..] if task == "peers" => Python::set_up(&workspace.target)?.race(options),
         _ => bail!("{USAGE}"),
     }
 }

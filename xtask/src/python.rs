@@ -39,7 +39,7 @@ impl Python {
         run(&mut self.module("mypy"))
     }
 
-    pub fn test(&self) -> Result<()> {
+    fn install_package(&self) -> Result<()> {
         let wheels = self.environment.join("wheels");
         if wheels.exists() {
             fs::remove_dir_all(&wheels)?;
@@ -47,7 +47,17 @@ impl Python {
         let mut build = self.module("maturin build --release --locked --manifest-path crates/clus-py/Cargo.toml");
         run(build.arg("--interpreter").arg(self.interpreter()).arg("--out").arg(&wheels))?;
         let mut install = self.module(PIP_INSTALL);
-        run(install.args(["--force-reinstall", "--no-deps", "--no-index", "clus-rs", "--find-links"]).arg(&wheels))?;
+        run(install.args(["--force-reinstall", "--no-deps", "--no-index", "clus-rs", "--find-links"]).arg(&wheels))
+    }
+
+    pub fn race(&self, options: &[String]) -> Result<()> {
+        run(self.module(PIP_INSTALL).args(["--requirement", "benches/peers/requirements.txt"]))?;
+        self.install_package()?;
+        run(command(self.interpreter(), "-B benches/peers/run.py").args(options).env_remove("PYTHONPATH"))
+    }
+
+    pub fn test(&self) -> Result<()> {
+        self.install_package()?;
         run(self.module("pytest --quiet crates/clus-py/tests --ignore").arg(SPARK_TESTS))?;
         check_java()?;
         run(self.module("pytest --quiet").arg(SPARK_TESTS))

@@ -1,0 +1,213 @@
+"""What is timed: each job as clus does it and as its peers do, and when two answers agree.
+
+A contender takes the rows, does whatever is not to be timed, and returns the call that is. That call's result goes
+through the job's `summary`, and `agrees` compares it with the summary of the first peer.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+
+import numpy as np
+
+
+def close(found, wanted, tolerance=2e-3):
+    """Loose, since some peers round to f32 or use a formula that cancels. The tests hold clus to far less."""
+    return np.shape(found) == np.shape(wanted) and np.allclose(
+        found, wanted, tolerance, tolerance * np.max(np.abs(wanted))
+    )
+
+
+def no_costlier(found, wanted):
+    """For searches that may end in different local optima."""
+    return found <= wanted + 0.03 * abs(wanted) + 1e-6
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    contenders: dict[str, Callable]
+    summary: Callable = lambda x, result: result
+    agrees: Callable = close
+
+
+def find(path):
+    module, name = path.rsplit(".", 1)
+    return getattr(import_module(module), name)
+
+
+def call(path, *arguments, **options):
+    return lambda x: partial(find(path), x, *arguments, **options)
+
+
+def fit(path, result, **options):
+    """An option may be a function of the rows."""
+
+    def prepare(x):
+        estimator = find(path)(**{name: value(x) if callable(value) else value for name, value in options.items()})
+        return lambda: getattr(estimator.fit(x), result)
+
+    return prepare
+
+
+def alike(make, module, name, *, intel=False):
+    """One call on clus, scikit-learn and perhaps Intel's extension of it."""
+    paths = {"scikit-learn": f"sklearn.{module}.{name}", "clus": f"clus.{name}"}
+    paths |= {"intelex": f"sklearnex.{module}.{name}"} if intel else {}
+    return {who: make(path) for who, path in paths.items()}
+
+
+def spot_check(x, values):
+    return np.ravel(values)[:: 1 + np.size(values) // 5000].copy()
+
+
+def inertia(x, centres):
+    x = x[:: 1 + len(x) // 20_000]
+    return float((find("sklearn.metrics.pairwise_distances_argmin_min")(x, centres)[1] ** 2).mean())
+
+
+def noise_and_clusters(x, labels):
+    return np.array([np.mean(labels < 0), np.log(labels.max() + 2)])
+
+
+def distances(metric, **options):
+    """All distances from the first half of the rows to the second."""
+
+    def between(path, **more):
+        return lambda x: partial(find(path), *np.split(x.astype(bool) if x.max() == 1 else x, 2), metric, **more)
+
+    contenders = {"SciPy": between("scipy.spatial.distance.cdist", **options), "clus": between("clus.cdist", **options)}
+    if metric in ("euclidean", "sqeuclidean", "cosine", "cityblock"):
+        contenders["scikit-learn"] = between("sklearn.metrics.pairwise_distances")
+    return Job(" ".join(["cdist", metric, *map(str, options.values())]), contenders, spot_check)
+
+
+def neighbours(dims, metric="euclidean", k=10):
+    def estimator(path):
+        return lambda x: lambda: find(path)(n_neighbors=k, metric=metric, n_jobs=-1).fit(x).kneighbors(x)[0][:, -1]
+
+    contenders = alike(estimator, "neighbors", "NearestNeighbors", intel=metric == "euclidean" and dims > 4)
+    if metric == "euclidean" and 2 <= dims <= 16:
+        contenders["pykdtree"] = lambda x: lambda: find("pykdtree.kdtree.KDTree")(x).query(x, k)[0][:, -1]
+        contenders["quitefastmst"] = lambda x: lambda: find("quitefastmst.knn_euclid")(x, k - 1)[0][:, -1]
+    if metric == "euclidean" and dims > 16:
+        contenders["faiss"] = lambda x: lambda: np.sqrt(np.abs(find("faiss.knn")(x, x, k)[0][:, -1]))
+    return Job(f"neighbours {metric}", contenders, spot_check)
+
+
+def kmeans_rounds(k, rounds=20):
+    """Lloyd's rounds from the same distinct rows."""
+
+    def start(x):
+        return np.random.default_rng(0).permutation(np.unique(x[: 50 * k], axis=0))[:k]
+
+    make = partial(fit, result="cluster_centers_", n_clusters=k, init=start, n_init=1, max_iter=rounds, tol=0)
+    return Job(f"kmeans rounds k={k}", alike(make, "cluster", "KMeans", intel=True), inertia, no_costlier)
+
+
+def kmeans(k, name="KMeans"):
+    make = partial(fit, result="cluster_centers_", n_clusters=k, n_init=3, random_state=0)
+    contenders = alike(make, "cluster", name, intel=name == "KMeans")
+    return Job(f"{name.lower()} k={k}", contenders, inertia, lambda found, wanted: no_costlier(found, 1.1 * wanted))
+
+
+def kmeans_predict(k):
+    def make(path):
+        return lambda x: partial(find(path)(k, init=x[:k], n_init=1, max_iter=1).fit(x[: 20 * k]).predict, x)
+
+    contenders = alike(make, "cluster", "KMeans", intel=True)
+    return Job(f"kmeans predict k={k}", contenders, spot_check, lambda found, wanted: np.mean(found == wanted) > 0.9)
+
+
+def kmedoids(k):
+    def faster_pam(x):
+        return lambda: find("kmedoids.fasterpam")(find("sklearn.metrics.pairwise_distances")(x).T, k).loss
+
+    contenders = {"kmedoids": faster_pam, "clus": fit("clus.KMedoids", "inertia_", n_clusters=k, random_state=0)}
+    return Job(f"kmedoids k={k}", contenders, agrees=no_costlier)
+
+
+def linkage(method, *, matrix=True):
+    """Without `matrix`, only the peers that need none take part."""
+    paths = {"SciPy": "scipy.cluster.hierarchy.linkage", "fastcluster": "fastcluster.linkage"} if matrix else {}
+    if method in ("ward", "centroid", "median") or (method == "single" and matrix):
+        paths["fastcluster vector"] = "fastcluster.linkage_vector"
+    contenders = {who: call(path, method) for who, path in (paths | {"clus": "clus.linkage"}).items()}
+    if method == "single":
+        contenders["quitefastmst"] = lambda x: lambda: find("quitefastmst.mst_euclid")(x)[0]
+    return Job(f"linkage {method}", contenders, lambda x, tree: np.sum(tree if tree.ndim == 1 else tree[:, 2]))
+
+
+def dbscan(dims, *, metric="euclidean", scikit=True):
+    def eps(x):
+        """About half of the rows are cores."""
+        found = find("sklearn.metrics.pairwise_distances")(x[:100], x, metric)
+        return float(max(np.median(np.partition(found, 10)[:, 10]), 1e-3)) * 1.0001
+
+    make = partial(fit, result="labels_", eps=eps, min_samples=10, metric=metric, n_jobs=-1)
+    contenders = (
+        alike(make, "cluster", "DBSCAN", intel=metric == "euclidean") if scikit else {"clus": make("clus.DBSCAN")}
+    )
+    if metric == "euclidean" and 2 <= dims <= 8:
+        contenders["dbscan"] = lambda x: partial(lambda radius: find("dbscan.DBSCAN")(x, radius, 10)[0], eps(x))
+    return Job(f"dbscan {metric}", contenders, noise_and_clusters)
+
+
+def optics():
+    make = partial(fit, result="core_distances_", min_samples=10)
+    return Job("optics", alike(make, "cluster", "OPTICS"), spot_check)
+
+
+def hdbscan(dims, *, scikit=True):
+    make = partial(fit, result="labels_", min_cluster_size=20, min_samples=10, copy=False)
+    contenders = alike(make, "cluster", "HDBSCAN") if scikit else {"clus": make("clus.HDBSCAN")}
+    contenders["hdbscan-rs"] = lambda x: lambda: find("hdbscan_rs.HDBSCAN")(20, 10).fit_predict(x)
+    if dims <= 16:
+        # It does not count a row among its own neighbours.
+        contenders["fast_hdbscan"] = fit("fast_hdbscan.HDBSCAN", "labels_", min_cluster_size=20, min_samples=9)
+    return Job("hdbscan", contenders, noise_and_clusters, partial(close, tolerance=0.05))
+
+
+def mixture_options(k, form):
+    start = {"weights_init": np.full(k, 1 / k), "init_params": "random_from_data", "random_state": 0}
+    return start | {"n_components": k, "covariance_type": form, "tol": 0, "reg_covar": 1e-4}
+
+
+def mixture(k, form):
+    """Ten rounds from the same parameters."""
+
+    def precisions(x):
+        full = np.tile(np.eye(x.shape[1]), (k, 1, 1))
+        return {"full": full, "tied": full[0], "diag": full.sum(axis=1), "spherical": np.ones(k)}[form] / x.var()
+
+    start = {"means_init": lambda x: x[:k], "precisions_init": precisions}
+    make = partial(fit, result="lower_bound_", max_iter=10, **start, **mixture_options(k, form))
+    return Job(f"gmm {form} k={k}", alike(make, "mixture", "GaussianMixture"))
+
+
+def mixture_predict(k, form):
+    def make(path):
+        return lambda x: partial(find(path)(max_iter=3, **mixture_options(k, form)).fit(x[:5000]).predict_proba, x)
+
+    return Job(f"gmm predict {form} k={k}", alike(make, "mixture", "GaussianMixture"), lambda x, table: table.sum())
+
+
+def spectral(k, affinity):
+    make = partial(fit, result="labels_", n_clusters=k, affinity=affinity, gamma=0.1, random_state=0)
+    contenders = alike(partial(make, eigen_solver="lobpcg"), "cluster", "SpectralClustering")
+    return Job(f"spectral {affinity} k={k}", contenders, lambda x, labels: len(set(labels)))
+
+
+def score(name):
+    def make(path):
+        return lambda x: partial(find(path), x, (x[:, 0] * 1000).astype(int) % 12)
+
+    return Job(name, alike(make, "metrics", name))
+
+
+def agreement(name):
+    def make(path):
+        return lambda x: partial(find(path), *(x[:, :2].T * 5).astype(int))
+
+    return Job(name, alike(make, "metrics", name))
