@@ -4,6 +4,10 @@
 //! factor of a variance is one over its root.
 
 use nalgebra::DMatrix;
+use rayon::prelude::*;
+
+/// About the work that is worth a thread.
+const THREAD_STEPS: usize = 1 << 17;
 
 /// The form of the components' covariances. Matrices are stored row after row.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -67,7 +71,11 @@ pub(crate) fn are_symmetric(matrices: &[f64], side: usize) -> bool {
 }
 
 fn inverse_of_lower(lower: &DMatrix<f64>) -> Option<DMatrix<f64>> {
-    lower.solve_lower_triangular(&DMatrix::identity(lower.nrows(), lower.nrows()))
+    // A column of the inverse is 0 above the diagonal, which spares two thirds of the work.
+    let mut inverse = DMatrix::identity(lower.nrows(), lower.nrows());
+    let mut solve =
+        |at: usize| lower.view_range(at.., at..).solve_lower_triangular_mut(&mut inverse.view_range_mut(at.., at));
+    (0..lower.nrows()).all(&mut solve).then_some(inverse)
 }
 
 /// Maps each matrix, and refuses results that are not finite. nalgebra stores columns, so it sees the transposes.
@@ -75,14 +83,15 @@ fn map_matrices(
     values: &[f64],
     side: usize,
     scalar: impl Fn(f64) -> f64,
-    matrix: impl Fn(DMatrix<f64>) -> Option<DMatrix<f64>>,
+    matrix: impl Fn(DMatrix<f64>) -> Option<DMatrix<f64>> + Sync,
 ) -> Option<Vec<f64>> {
-    let mut images = Vec::with_capacity(values.len());
-    for values in values.chunks(side * side) {
-        match values {
-            &[value] => images.push(scalar(value)),
-            _ => images.extend_from_slice(matrix(DMatrix::from_column_slice(side, side, values))?.as_slice()),
+    let image = |values: &[f64]| Some(Vec::from(matrix(DMatrix::from_column_slice(side, side, values))?.data));
+    let images = match side {
+        1 => values.iter().map(|&value| scalar(value)).collect(),
+        _ => {
+            let matrices = values.par_chunks(side * side).with_min_len(1 + THREAD_STEPS / side.pow(3));
+            matrices.map(image).collect::<Option<Vec<_>>>()?.concat()
         }
-    }
+    };
     values.iter().chain(&images).all(|value| value.is_finite()).then_some(images)
 }

@@ -6,7 +6,7 @@ use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::arrays::{Matrix, Rows, matrix, with_matrix};
-use crate::runner::run;
+use crate::runner::{run, run_sized};
 
 /// `"k-means++"`, `"random"` or the centres themselves.
 #[derive(FromPyObject)]
@@ -78,7 +78,10 @@ pub fn with_model<F: Real + Element, T: Send>(
 ) -> PyResult<T> {
     let (py, centres) = (centres.py(), centres.extract::<PyReadonlyArray2<'_, F>>()?);
     let (points, centres) = (Rows::of(points)?, Rows::of(&centres)?);
-    run(py, 0, |control| job(&KMeansModel::new(centres.points()?.into_owned()), &points.points()?, control))
+    let steps = points.values.len().saturating_mul(centres.values.len() / centres.dims.max(1) + 8);
+    run_sized(py, 0, steps, |control| {
+        job(&KMeansModel::new(centres.points()?.into_owned()), &points.points()?, control)
+    })
 }
 
 #[pyfunction]

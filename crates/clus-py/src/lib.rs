@@ -27,6 +27,7 @@ use pyo3::prelude::*;
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    runner::enlist();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     choice::register(module)?;
     scores::register(module)?;

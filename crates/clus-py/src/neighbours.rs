@@ -1,13 +1,13 @@
 //! Neighbour search over stored rows.
 
 use clus::index::{Index, Neighbours};
-use clus::{Control, Queries};
+use clus::{Control, Dissimilarity, Queries};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 use crate::arrays::indices;
-use crate::runner::run;
-use crate::space::Space;
+use crate::runner::run_sized;
+use crate::space::{Space, steps};
 
 /// Stored rows, and their index where building one takes any work.
 #[pyclass(frozen, name = "Index", module = "clus._native")]
@@ -50,7 +50,10 @@ impl StoredIndex {
     #[new]
     fn new(py: Python<'_>, space: Py<Space>, threads: usize) -> PyResult<Self> {
         let index = match space.get().shared_points() {
-            Some(points) => Some(run(py, threads, |control| Index::shared(points.clone(), control))?),
+            Some(points) => {
+                let steps = steps(points.len(), points.len(), points.metric().dims());
+                Some(run_sized(py, threads, steps, |control| Index::shared(points.clone(), control))?)
+            }
             // A bad matrix is refused now, rather than at the first query.
             None => space.get().run(py, threads, |_, _| Ok(None))?,
         };

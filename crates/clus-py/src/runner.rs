@@ -1,7 +1,7 @@
 //! Runs a job on the package's own threads, without the GIL, while the calling thread watches for Ctrl-C.
 
-use std::sync::Mutex;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use clus::{Control, Error};
@@ -10,6 +10,8 @@ use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+/// About a tenth of a millisecond.
+const FEW_STEPS: usize = 500_000;
 
 /// Work that a job hands to the calling thread. If it raises, the job is cancelled.
 pub type Errand = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;
@@ -32,6 +34,35 @@ pub fn run_with_errands<T: Send>(
     let (mut job, mut outcome) = (Some(job), None);
     supervise(py, threads, &mut |control, errands| outcome = job.take().map(|job| job(control, errands)))?;
     outcome.expect("the job ran").map_err(exception)
+}
+
+/// Like [`run`], but a job of few `steps` (about one to a coordinate of a pair of rows) stays on the calling thread,
+/// where that has been [enlisted](enlist). Waking a worker and being woken by it would take longer than the job.
+pub fn run_sized<T: Send>(
+    py: Python<'_>,
+    threads: usize,
+    steps: usize,
+    job: impl FnOnce(&Control) -> clus::Result<T> + Send,
+) -> PyResult<T> {
+    if steps > FEW_STEPS || rayon::current_thread_index().is_none() {
+        return run(py, threads, job);
+    }
+    // Few rows can still be restarted without end.
+    let (control, signal) = (Control::new(), Arc::new(OnceLock::new()));
+    let (canceller, caught) = (control.clone(), signal.clone());
+    let outcome = job(&control.on_progress(move |_| {
+        if let Err(error) = Python::attach(|py| py.check_signals()) {
+            let _ = caught.set(error);
+            canceller.cancel();
+        }
+    }));
+    signal.get().map_or_else(|| outcome.map_err(exception), |error| Err(error.clone_ref(py)))
+}
+
+/// Makes the calling thread a pool of one, so that parallel loops which start on it need no other thread.
+pub fn enlist() {
+    // It fails only if the thread is a worker already, which serves as well.
+    std::mem::forget(ThreadPoolBuilder::new().num_threads(1).use_current_thread().build());
 }
 
 /// The Python exception for an error of clus.

@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 use crate::arrays::{Matrix, Rows, with_matrix};
 use crate::callable::run_with_callable;
 use crate::pickled::json_exception;
-use crate::runner::{exception, run};
+use crate::runner::{exception, run, run_sized};
 
 /// Stored rows and their metric.
 #[pyclass(frozen, module = "clus._native")]
@@ -81,6 +81,11 @@ fn prepare<F: Real>(points: Points<'_, F>, metric: Metric, control: &Control) ->
     Ok(fitted?.apply_with(points.erased(), control)?.into_owned())
 }
 
+/// The steps that it takes to measure some rows against others, and to do something with each distance.
+pub fn steps(rows: usize, others: usize, dims: usize) -> usize {
+    rows.saturating_mul(others).saturating_mul(dims + 8)
+}
+
 impl Space {
     /// Runs `job` on the stored rows, as [`run`] does. A Python metric gets one thread, and its exceptions propagate.
     pub fn run<T: Send>(
@@ -90,7 +95,10 @@ impl Space {
         job: impl FnOnce(&dyn Dissimilarity, &Control) -> clus::Result<T> + Send,
     ) -> PyResult<T> {
         match &self.0 {
-            Stored::Points(points) => run(py, threads, |control| job(&**points, control)),
+            Stored::Points(points) => {
+                let steps = steps(points.len(), points.len(), points.metric().dims());
+                run_sized(py, threads, steps, |control| job(&**points, control))
+            }
             Stored::Strings(strings, metric) => {
                 run(py, threads, |control| job(&Items::new(strings, Polling(*metric, control)), control))
             }
@@ -101,7 +109,7 @@ impl Space {
             &Stored::Precomputed { ref values, square, .. } => {
                 with_matrix!(values.extract::<Matrix<'_>>(py)?, array => {
                     let values = Rows::of(&array)?.values;
-                    run(py, threads, |control| match square {
+                    run_sized(py, threads, 16 * values.len(), |control| match square {
                         true => job(&Square::new(values)?, control),
                         false => job(&Condensed::new(values)?, control),
                     })
@@ -121,7 +129,8 @@ impl Space {
         match &self.0 {
             Stored::Points(points) => with_matrix!(new.extract::<Matrix<'_>>()?, array => {
                 let rows = Rows::of(&array)?;
-                run(py, threads, |control| job(&points.queries(&rows.points()?)?, control))
+                let steps = steps(rows.values.len() / rows.dims.max(1), points.len(), rows.dims);
+                run_sized(py, threads, steps, |control| job(&points.queries(&rows.points()?)?, control))
             }),
             Stored::Strings(strings, metric) => {
                 let new: Vec<String> = new.extract()?;
@@ -173,7 +182,8 @@ impl Space {
         let metric = weights.into_iter().fold(metric, Metric::weighted);
         let prepared = with_matrix!(points, array => {
             let rows = Rows::of(&array)?;
-            run(py, threads, |control| prepare(rows.points()?, metric, control))?
+            let steps = rows.values.len().saturating_mul(rows.dims + 16);
+            run_sized(py, threads, steps, |control| prepare(rows.points()?, metric, control))?
         });
         Ok(Self(Stored::Points(Arc::new(prepared))))
     }

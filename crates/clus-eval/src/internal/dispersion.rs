@@ -1,5 +1,7 @@
 //! The scores that compare the spread round each cluster's mean with the distances between the means.
 
+use std::ops::Range;
+
 use clus_core::{AnyPoints, Control, Labels, Points, Real, Result, with_points};
 use clus_metric::engine::squared::squared_distance;
 use clus_metric::vectorized;
@@ -7,8 +9,8 @@ use rayon::prelude::*;
 
 use super::Groups;
 
-/// The rows of a cluster that one thread takes at a time.
-const RUN: usize = 4096;
+/// The fewest rows that one thread takes at a time.
+const LEAST_RUN: usize = 4096;
 
 /// The Calinski-Harabasz index: the variance between the clusters over that within them. Higher is better. Noise
 /// takes no part. If no cluster has any spread the ratio is undefined, and it is 1 by scikit-learn's convention.
@@ -45,8 +47,7 @@ impl Dispersion {
     pub fn new(points: &AnyPoints<'_>, groups: &Groups) -> Self {
         // A power of two divides without rounding.
         let unit = with_points!(points, points => points.magnitude()).log2().floor().clamp(-1000.0, 1000.0).exp2();
-        let cluster = |at| with_points!(points, points => Cluster::new(points, groups.members(at), unit.recip()));
-        Self { unit, clusters: (0..groups.count()).into_par_iter().map(cluster).collect() }
+        Self { unit, clusters: with_points!(points, points => measure(points, groups, unit.recip())) }
     }
 
     /// The sum of the squared distances from the rows to their clusters' means.
@@ -77,27 +78,54 @@ impl Dispersion {
     }
 }
 
-impl Cluster {
-    fn new<F: Real>(points: &Points<'_, F>, rows: &[usize], factor: f64) -> Self {
-        let (size, scaled) = (rows.len() as f64, |row: usize| points.row(row).iter().map(|x| x.to_f64() * factor));
-        // Sums of deviations from one member keep their digits far from the origin.
-        let mut mean: Vec<_> = scaled(rows[0]).collect();
-        let shift = |run: &[usize]| {
-            let mut sums = vec![0.0; mean.len()];
-            for &row in run {
-                sums.iter_mut().zip(scaled(row).zip(&mean)).for_each(|(sum, (value, origin))| *sum += value - origin);
+/// The clusters of the points times `factor`, in two passes over the rows in their own order.
+fn measure<F: Real>(points: &Points<'_, F>, groups: &Groups, factor: f64) -> Vec<Cluster> {
+    let (dims, labels) = (points.dims(), &groups.clusters);
+    // Sums of deviations from one member keep their digits far from the origin.
+    let first_row = |cluster| points.row(groups.members(cluster)[0]).iter().map(|value| value.to_f64() * factor);
+    let mut means: Vec<_> = (0..groups.count()).flat_map(first_row).collect();
+    let shifts = sum_runs(groups, means.len(), |rows, sums| {
+        vectorized!(_simd => for row in rows {
+            let Some(cluster) = labels.cluster(row) else { continue };
+            for ((sum, origin), value) in sums[cluster * dims..].iter_mut().zip(&means[cluster * dims..]).zip(points.row(row)) {
+                *sum += value.to_f64() * factor - origin;
             }
-            sums
-        };
-        for sums in rows.par_chunks(RUN).map(shift).collect::<Vec<_>>() {
-            mean.iter_mut().zip(sums).for_each(|(mean, sum)| *mean += sum / size);
-        }
-        let spread = |run: &[usize]| {
-            let square = |&row: &usize| scaled(row).zip(&mean).map(|(value, mean)| (value - mean).powi(2)).sum::<f64>();
-            run.iter().map(square).fold((0.0, 0.0), |sums, square| (sums.0 + square, sums.1 + square.sqrt()))
-        };
-        let spreads: Vec<_> = rows.par_chunks(RUN).map(spread).collect();
-        let radius = spreads.iter().map(|sums| sums.1).sum::<f64>() / size;
-        Self { size, mean, squares: spreads.iter().map(|sums| sums.0).sum(), radius }
+        });
+    });
+    let size = |cluster: usize| groups.members(cluster).len() as f64;
+    means.iter_mut().zip(shifts).enumerate().for_each(|(at, (mean, shift))| *mean += shift / size(at / dims));
+
+    let spreads = sum_runs(groups, 2 * groups.count(), |rows, sums| {
+        let mut scaled = vec![0.0; dims];
+        vectorized!(simd => for row in rows {
+            let Some(cluster) = labels.cluster(row) else { continue };
+            scaled.iter_mut().zip(points.row(row)).for_each(|(scaled, value)| *scaled = value.to_f64() * factor);
+            let square = squared_distance(simd, &scaled, &means[cluster * dims..][..dims]);
+            sums[2 * cluster] += square;
+            sums[2 * cluster + 1] += square.sqrt();
+        });
+    });
+    let cluster = |(at, (mean, sums)): (usize, (&[f64], &[f64]))| Cluster {
+        size: size(at),
+        mean: mean.to_vec(),
+        squares: sums[0],
+        radius: sums[1] / size(at),
+    };
+    means.chunks(dims).zip(spreads.chunks(2)).enumerate().map(cluster).collect()
+}
+
+/// Has `add` fill `len` sums for each run of rows, and adds those up in order. Runs are long enough that their sums
+/// take less memory than their rows.
+fn sum_runs(groups: &Groups, len: usize, add: impl Fn(Range<usize>, &mut [f64]) + Sync) -> Vec<f64> {
+    let (rows, run) = (groups.clusters.len(), LEAST_RUN.max(16 * groups.count()));
+    let of_run = |at: usize| {
+        let mut sums = vec![0.0; len];
+        add(at * run..rows.min((at + 1) * run), &mut sums);
+        sums
+    };
+    let mut totals = vec![0.0; len];
+    for sums in (0..rows.div_ceil(run)).into_par_iter().map(of_run).collect::<Vec<_>>() {
+        totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
     }
+    totals
 }

@@ -4,6 +4,8 @@ mod dbcv;
 mod dispersion;
 mod silhouette;
 
+use std::collections::BTreeSet;
+
 use clus_core::{Error, Labels, Result};
 
 pub use self::dbcv::{Dbcv, dbcv};
@@ -13,6 +15,8 @@ pub use self::silhouette::{Silhouette, silhouette};
 
 /// The rows that are not noise, cluster after cluster. Clusters with no row are left out.
 pub(crate) struct Groups {
+    /// The labels, numbered without gaps.
+    pub clusters: Labels,
     pub rows: Vec<usize>,
     /// Where each cluster starts among the rows, and where the last one ends.
     pub bounds: Vec<usize>,
@@ -21,13 +25,17 @@ pub(crate) struct Groups {
 impl Groups {
     pub fn new(labels: &Labels, len: usize) -> Result<Self> {
         Error::check_shape("labels (one per row)", len, labels.len())?;
-        let mut rows: Vec<_> = (0..len).filter(|&row| labels.cluster(row).is_some()).collect();
-        rows.sort_by_key(|&row| labels[row]);
+        let clusters = numbered(labels);
         let mut bounds = vec![0];
-        for cluster in rows.chunk_by(|&a, &b| labels[a] == labels[b]) {
-            bounds.push(bounds[bounds.len() - 1] + cluster.len());
+        bounds.extend(clusters.sizes().into_iter().scan(0, |end, size| Some(*end + size).inspect(|&sum| *end = sum)));
+        let (mut rows, mut next) = (vec![0; bounds[bounds.len() - 1]], bounds.clone());
+        for (row, cluster) in clusters.clusters().enumerate() {
+            if let Some(cluster) = cluster {
+                rows[next[cluster]] = row;
+                next[cluster] += 1;
+            }
         }
-        Ok(Self { rows, bounds })
+        Ok(Self { clusters, rows, bounds })
     }
 
     /// Like [`new`](Self::new), for a `score` that compares the spread within clusters to that between them.
@@ -49,4 +57,13 @@ impl Groups {
     pub fn members(&self, cluster: usize) -> &[usize] {
         &self.rows[self.bounds[cluster]..self.bounds[cluster + 1]]
     }
+}
+
+/// The labels in the same order, without the numbers that no row has.
+fn numbered(labels: &Labels) -> Labels {
+    if labels.cluster_count() <= labels.len() && !labels.sizes().contains(&0) {
+        return labels.clone();
+    }
+    let used: Vec<_> = BTreeSet::from_iter(labels.clusters().flatten()).into_iter().collect();
+    labels.clusters().map(|cluster| used.binary_search(&cluster?).ok()).collect()
 }

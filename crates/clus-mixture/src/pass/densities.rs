@@ -199,7 +199,7 @@ fn whitened<S: Simd, F: Precision>(
     for (first, corner) in (0..).step_by(PANEL).zip(deviations.as_chunks::<PANEL>().0) {
         let (above, diagonal) = (&panels[..first], &panels[first..][..PANEL]);
         let mut white = [zeros; PANEL];
-        for (deviation, factors) in deviations.iter().zip(above).skip(padding) {
+        for (deviation, factors) in deviations[padding.min(first)..].iter().zip(&above[padding.min(first)..]) {
             let deviation = *deviation;
             for column in 0..PANEL {
                 multiply_add::<S, F>(&mut white[column], &deviation, factors[column]);

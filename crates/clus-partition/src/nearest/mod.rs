@@ -6,7 +6,10 @@ mod block;
 mod bounds;
 mod centres;
 mod filter;
+mod plain;
 mod sweep;
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use clus_core::{Control, Points, Result};
 use clus_metric::engine::simd::Lane;
@@ -51,14 +54,19 @@ pub(crate) fn nearest_centres<F: Lane>(
     centres: &Points<'_, F>,
     control: &Control,
 ) -> Result<Vec<u32>> {
+    if plain::suits(centres) {
+        return plain::nearest_centres(points, centres, control);
+    }
     let rows = Sketched::new(points, centres.len(), 1, control)?;
     let centres = Centres::new(&rows, centres.view().into_owned(), control)?;
     let method = Method::choose(&rows, centres.points.len(), 1, control)?;
-    let assign = |mut block: Block<'_>| block.assign(&rows, &centres, control);
-    let moves: Vec<Vec<Move>> = method.blocks(&rows).into_par_iter().map(assign).collect::<Result<_>>()?;
-    let mut labels = vec![0; points.len()];
-    moves.iter().flatten().for_each(|step| labels[step.row as usize] = step.to);
-    Ok(labels)
+    let labels = clus_metric::engine::memory::zeros::<AtomicU32>(points.len());
+    method.blocks(&rows).into_par_iter().try_for_each(|mut block| {
+        block.assign(&rows, &centres, control)?;
+        block.for_members(|row, label| labels[row].store(label, Relaxed));
+        Ok(())
+    })?;
+    Ok(labels.into_iter().map(AtomicU32::into_inner).collect())
 }
 
 /// Each row's weight times its squared distance to the centre that it is labelled with.

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from clus import _native
-from clus._inputs import FLOAT_TYPES, Floats, refuse_sparse, thread_count
+from clus._inputs import FLOAT_TYPES, Floats, plain_points, refuse_sparse, thread_count
 from clus._space import MetricLike, Space, flat_numbers
 from clus._tables import categorical_columns
 
@@ -60,7 +60,7 @@ def cosine_similarity(X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
 
 def mahalanobis_to_distribution(X: ArrayLike, mean: ArrayLike, covariance: ArrayLike) -> Floats:
     """The Mahalanobis distance from each row of X to the distribution with this mean and covariance matrix."""
-    points = np.require(check_array(X, dtype=FLOAT_TYPES, order="C", input_name="X"), requirements="A")
+    points = plain_points(X)
     distances = _native.mahalanobis_to_distribution(points, flat_numbers(mean), flat_numbers(covariance))
     return distances.astype(points.dtype, copy=False)
 

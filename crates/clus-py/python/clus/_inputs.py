@@ -16,12 +16,36 @@ RandomState = int | np.random.RandomState | np.random.Generator | None
 
 FLOAT_TYPES = [np.float64, np.float32]
 LARGEST_COUNT = 2**63 - 1
+_READY_TYPES = frozenset(map(np.dtype, FLOAT_TYPES))
+_POINT_OPTIONS = {"dtype": FLOAT_TYPES, "order": "C", "ensure_all_finite": False}
+
+
+def is_ready(X: object) -> bool:
+    """Whether X is what Rust takes already. scikit-learn's checks of it take longer than a small job."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype in _READY_TYPES and X.size > 0 and _is_packed(X)
+
+
+def packed(array: NDArray[Any]) -> NDArray[Any]:
+    """The array, or a copy if it is not C-ordered and aligned."""
+    return array if _is_packed(array) else array.copy(order="C")
+
+
+def _is_packed(array: NDArray[Any]) -> bool:
+    flags = array.flags
+    return flags.c_contiguous and flags.aligned
+
+
+def plain_points(X: ArrayLike, **options: Any) -> Floats:
+    """Like `checked_points`, for a function, which has no feature names to keep."""
+    if is_ready(X) and not options:
+        return np.asarray(X)
+    return packed(check_array(X, input_name="X", **(_POINT_OPTIONS | options)))
 
 
 def checked_points(estimator: BaseEstimator, X: ArrayLike, *, reset: bool, **options: Any) -> Floats:
     """X as C-ordered floats. Rust checks that they are finite, which it does faster."""
-    options = {"dtype": FLOAT_TYPES, "order": "C", "ensure_all_finite": False} | options
-    return np.require(validate_data(estimator, X, reset=reset, **options), requirements="A")
+    is_checked = is_ready(X) and not options
+    return packed(validate_data(estimator, X, reset=reset, skip_check_array=is_checked, **(_POINT_OPTIONS | options)))
 
 
 def refuse_sparse(X: object) -> None:

@@ -21,6 +21,7 @@ from clus._inputs import (
     checked_number,
     checked_points,
     checked_weights,
+    packed,
     seed_from,
 )
 
@@ -80,8 +81,9 @@ class CentresEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
         """The rows and the centres, in the wider of their precisions."""
         check_is_fitted(self)
         points = checked_points(self, X, reset=False)
-        wider = np.result_type(points, np.asarray(self.cluster_centers_))
-        return points.astype(wider, copy=False), np.require(self.cluster_centers_, wider, ["C", "A"])
+        centres = np.asarray(self.cluster_centers_)
+        wider = np.result_type(points, centres)
+        return points.astype(wider, copy=False), packed(centres.astype(wider, copy=False))
 
     @property
     def _n_features_out(self) -> int:

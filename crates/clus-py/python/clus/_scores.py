@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_random_state
 
 from clus import _native
 from clus._agreement import checked_labels
-from clus._inputs import FLOAT_TYPES, Floats, checked_count, optional_count, thread_count
+from clus._inputs import Floats, checked_count, optional_count, plain_points, thread_count
 from clus._space import MetricLike, Space
 
 
@@ -42,12 +42,12 @@ def silhouette_score(
 
 def calinski_harabasz_score(X: ArrayLike, labels: ArrayLike) -> float:
     """The variance between the clusters over that within them. Higher is better."""
-    return _native.calinski_harabasz(_points(X), cluster_numbers(labels))
+    return _native.calinski_harabasz(plain_points(X), cluster_numbers(labels))
 
 
 def davies_bouldin_score(X: ArrayLike, labels: ArrayLike) -> float:
     """The mean ratio of a cluster's radius and its worst neighbour's to the distance between them. Lower is better."""
-    return _native.davies_bouldin(_points(X), cluster_numbers(labels))
+    return _native.davies_bouldin(plain_points(X), cluster_numbers(labels))
 
 
 def dbcv_score(
@@ -67,12 +67,10 @@ def dbcv_score(
 def cluster_numbers(labels: ArrayLike, *, keep_noise: bool = False) -> NDArray[np.int32]:
     """Labels of any type as numbers from 0 in their sorted order. With `keep_noise`, -1 stays."""
     values = checked_labels(labels, "labels")
+    if values.dtype.kind in "iu" and len(values) and values.min() >= 0 and values.max() < len(values):
+        # Counting is faster than sorting.
+        return (np.cumsum(np.bincount(values.astype(np.intp, copy=False)) > 0, dtype=np.int32) - 1)[values]
     is_noise = (values == -1) & keep_noise if values.dtype.kind in "if" else np.zeros(len(values), dtype=bool)
     numbers = np.full(len(values), -1, dtype=np.int32)
     numbers[~is_noise] = np.unique(values[~is_noise], return_inverse=True)[1]
     return numbers
-
-
-def _points(X: ArrayLike) -> Floats:
-    points = check_array(X, dtype=FLOAT_TYPES, order="C", ensure_all_finite=False, input_name="X")
-    return np.require(points, requirements="A")

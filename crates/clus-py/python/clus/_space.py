@@ -4,7 +4,7 @@ import copy
 import math
 import warnings
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from clus import _native
-from clus._inputs import FLOAT_TYPES, checked_number, checked_points, refuse_sparse
+from clus._inputs import FLOAT_TYPES, checked_number, checked_points, is_ready, packed, plain_points, refuse_sparse
 from clus._tables import categorical_columns, split_columns
 
 MetricLike = str | Callable[..., float]
@@ -109,6 +109,8 @@ class Space:
         return np.where(low == high, 0, self.data[low * (2 * len(self) - low - 1) // 2 + high - low - 1])
 
     def _checked(self, X: Any, estimator: BaseEstimator | None, *, reset: bool) -> NDArray[Any]:
+        if self.kind in ("points", "precomputed") and is_ready(X):
+            return X if estimator is None else checked_points(estimator, X, reset=reset)
         refuse_sparse(X)
         if self.kind == "strings":
             if (strings := _strings(X)) is None:
@@ -130,7 +132,7 @@ class Space:
             return split_columns(data, self._params["categorical"])
         if self.kind in ("strings", "objects"):
             return list(data)
-        return np.require(data, np.float32 if data.dtype == np.bool_ else None, requirements=["A", "C"])
+        return packed(data.astype(np.float32) if data.dtype.kind == "b" else data)
 
     def _fit(self, threads: int) -> _native.Space:
         rows, params = self._for_rust(self.data), self._params
@@ -153,6 +155,7 @@ def flat_numbers(values: ArrayLike) -> list[float]:
     return list(np.asarray(values, dtype=np.float64).ravel().tolist())
 
 
+@cache
 def _describe(metric: MetricLike) -> tuple[str, bool]:
     return _native.describe_metric(str(metric))
 
@@ -168,11 +171,13 @@ def _classify(X: Any, metric: MetricLike) -> tuple[str, MetricLike]:
 
 
 def _checked_params(kind: str, metric: MetricLike, given: Mapping[str, Any] | None) -> dict[str, Any]:
-    if given is not None and not isinstance(given, Mapping):
-        raise ValueError(f"metric_params must be a dict or None, but is {given!r}")
+    if given is None or (isinstance(given, dict) and not given):
+        return {}
+    if not isinstance(given, Mapping):
+        raise ValueError(f"metric_params must be a dict or None, but is {given!r}")  # noqa: TRY004
     if callable(metric):
-        return dict(given or {})
-    params = {name: value for name, value in (given or {}).items() if value is not None}
+        return dict(given)
+    params = {name: value for name, value in given.items() if value is not None}
     if metric == "mahalanobis" and "V" in params and "VI" not in params:
         params["VI"] = np.linalg.inv(params.pop("V"))
     known = {"w", _OWN_PARAMETER.get(metric)} if kind in ("points", "table") else set()
@@ -184,7 +189,7 @@ def _checked_params(kind: str, metric: MetricLike, given: Mapping[str, Any] | No
 def _numbers(X: Any, estimator: BaseEstimator | None, reset: bool, dtype: Any, finite: bool) -> NDArray[Any]:
     if estimator is not None:
         return checked_points(estimator, X, reset=reset, dtype=dtype, ensure_all_finite=finite)
-    return np.require(check_array(X, dtype=dtype, order="C", ensure_all_finite=finite, input_name="X"), None, "A")
+    return plain_points(X, dtype=dtype, ensure_all_finite=finite)
 
 
 def _holds_objects(X: Any) -> bool:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from clus import _native
@@ -19,7 +18,7 @@ from clus._density import OPTICS
 from clus._figure import Figure
 from clus._graphs import checked_square, graph_of
 from clus._hierarchy import AgglomerativeClustering, _tree
-from clus._inputs import FLOAT_TYPES, checked_count, optional_count
+from clus._inputs import checked_count, optional_count, plain_points
 from clus._mixture import GaussianMixture
 from clus._regions import GridCluster, cell_table, optional_number
 from clus._space import MetricLike, Space, flat_numbers
@@ -168,10 +167,10 @@ def _labels(labels: ArrayLike) -> NDArray[np.int32]:
 
 
 def _layout(X: Any, columns: Names, labels: NDArray[np.int32] | None = None) -> _native.Layout:
-    points = check_array(X, dtype=FLOAT_TYPES, order="C", ensure_all_finite=False, input_name="X")
+    points = plain_points(X)
     if columns is None:
         columns = getattr(X, "columns", [f"x{dim}" for dim in range(points.shape[1])])
-    return _native.Layout.points(np.require(points, requirements="A"), _texts(columns), labels)
+    return _native.Layout.points(points, _texts(columns), labels)
 
 
 def _cells(clusters: Mapping[int, GridCluster]) -> list[tuple[int, tuple[int, ...], NDArray[np.float64]]]:

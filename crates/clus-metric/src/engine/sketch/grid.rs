@@ -8,10 +8,13 @@ use crate::engine::squared::squared_distance;
 /// Rows stay within this length, so squared distances, at most (2 × 23,000)², fit in an `i32`.
 const RADIUS: f64 = 23_000.0;
 const SAMPLE_ROWS: usize = 255;
+const BATCH_VALUES: usize = 512;
 
 #[derive(Debug, Clone)]
 pub(super) struct Grid {
-    origin: Vec<f64>,
+    dims: usize,
+    /// The origin, once for each row of a batch, so that short rows fill whole vectors.
+    origins: Vec<f64>,
     scale: f64,
     radius: f32,
 }
@@ -43,7 +46,8 @@ impl Grid {
         };
         let radius = (RADIUS - (points.dims() as f64).sqrt()).max(0.0);
         let scale = (radius / span).min(1e150);
-        Self { origin, scale, radius: radius as f32 }
+        let origins = origin.repeat(BATCH_VALUES.div_ceil(points.dims()));
+        Self { dims: points.dims(), origins, scale, radius: radius as f32 }
     }
 
     #[inline(always)]
@@ -57,7 +61,7 @@ impl Grid {
     }
 
     pub(super) fn width(&self) -> usize {
-        self.origin.len().div_ceil(2)
+        self.dims.div_ceil(2)
     }
 
     /// Writes [`width`](Self::width) coordinate pairs for each row.
@@ -65,18 +69,27 @@ impl Grid {
     pub(super) fn round<S: Simd, F: Lane>(&self, simd: S, rows: &[F], pairs: &mut [i32]) {
         // Adding this leaves the nearest integer in the low bits.
         const ROUNDER: f32 = 12_582_912.0;
-        let dims = self.origin.len();
-        let (mut centred, zeros) = (vec![0f32; dims], vec![0f32; dims]);
+        let (dims, stride) = (self.dims, 2 * self.width());
+        let (mut centred, zeros) = (vec![0f32; self.origins.len()], vec![0f32; dims]);
         let coordinates: &mut [i16] = bytemuck::cast_slice_mut(pairs);
-        for (row, out) in rows.chunks_exact(dims).zip(coordinates.chunks_exact_mut(2 * self.width())) {
-            for ((centred, value), origin) in centred.iter_mut().zip(row).zip(&self.origin) {
+        for (rows, out) in rows.chunks(centred.len()).zip(coordinates.chunks_mut(centred.len() / dims * stride)) {
+            let centred = &mut centred[..rows.len()];
+            for ((centred, value), origin) in centred.iter_mut().zip(rows).zip(&self.origins) {
                 *centred = (((value.to_f64() - origin) * self.scale) as f32).clamp(-self.radius, self.radius);
             }
-            let squared_length = squared_distance(simd, &centred, &zeros) as f32;
-            let inside = squared_length <= self.radius * self.radius;
-            let shrink = if inside { 1.0 } else { self.radius / squared_length.sqrt() };
-            for (out, centred) in out.iter_mut().zip(&centred) {
-                *out = (centred * shrink + ROUNDER).to_bits() as i16;
+            for row in centred.chunks_exact_mut(dims) {
+                let squared_length = squared_distance(simd, row, &zeros) as f32;
+                if squared_length > self.radius * self.radius {
+                    let shrink = self.radius / squared_length.sqrt();
+                    row.iter_mut().for_each(|value| *value *= shrink);
+                }
+            }
+            // Rows of an odd length leave the last half of a pair at 0.
+            let (run, step) = if dims == stride { (centred.len(), centred.len()) } else { (dims, stride) };
+            for (out, centred) in out.chunks_mut(step).zip(centred.chunks_exact(run)) {
+                for (out, centred) in out.iter_mut().zip(centred) {
+                    *out = (centred + ROUNDER).to_bits() as i16;
+                }
             }
         }
     }

@@ -26,7 +26,7 @@ use super::simd::{Lane, Simd};
 use super::squared::relative_error;
 use crate::vectorized;
 
-const BLOCK_ROWS: usize = 64;
+const BLOCK_ROWS: usize = 128;
 
 /// How much searching a sketch will serve, which decides whether principal components repay their cost.
 #[derive(Debug, Clone, Copy)]
@@ -119,9 +119,8 @@ impl Sketcher {
 #[inline(always)]
 fn squared_norm(pairs: &[i32]) -> i32 {
     let mut sum = 0;
-    for &pair in pairs {
-        let (low, high) = (i32::from(pair as i16), pair >> 16);
-        sum += low * low + high * high;
+    for &value in bytemuck::cast_slice::<i32, i16>(pairs) {
+        sum += i32::from(value) * i32::from(value);
     }
     sum
 }
