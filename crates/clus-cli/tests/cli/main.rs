@@ -13,6 +13,7 @@ mod graphs;
 mod grid;
 mod kmeans;
 mod library;
+mod manual;
 mod models;
 mod neighbors;
 mod outputs;

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 """Pipelines, saving, parameters and bad input."""
 
 import subprocess
@@ -94,3 +96,9 @@ def test_bad_parameters_are_named_and_nothing_stays_cached(spark, even):
 
 def test_importing_clus_leaves_spark_alone():
     subprocess.run([sys.executable, "-c", "import clus, sys; assert 'pyspark' not in sys.modules"], check=True)
+
+
+def test_the_example_in_the_manual_runs(spark, capsys):
+    page = (Path(__file__).parents[4] / "docs/spark.md").read_text(encoding="utf-8")
+    exec(page.split("```python\n")[1].split("```")[0], {})  # noqa: S102
+    assert "prediction" in capsys.readouterr().out
