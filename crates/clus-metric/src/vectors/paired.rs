@@ -8,10 +8,11 @@ use clus_core::Real;
 use crate::engine::simd::{Simd, SimdFloat};
 use crate::engine::tiles::{Cell, Fold, PANEL, add_coordinate, columns_at};
 
-/// Whether the processor adds and multiplies in separate units. AMD's do, and only they have SSE4a.
+/// Whether the processor keeps its adders and multipliers busy at once. AMD's do from AVX-512 on, and only they have
+/// SSE4a. Their earlier ones gain nothing, and have too few registers for the tile.
 pub(super) fn pays() -> bool {
     #[cfg(target_arch = "x86_64")]
-    return is_x86_feature_detected!("sse4a") && is_x86_feature_detected!("fma");
+    return is_x86_feature_detected!("sse4a") && crate::engine::simd::level().as_avx512().is_some();
     #[cfg(not(target_arch = "x86_64"))]
     false
 }

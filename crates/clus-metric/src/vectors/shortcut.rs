@@ -54,9 +54,12 @@ pub(super) struct Shortcut<F> {
 
 impl<F: Precision> Shortcut<F> {
     pub fn new(points: &Points<'_, F>) -> Self {
+        Self::with_pairing(points, points.dims() >= PAIRED_ROW && paired::pays())
+    }
+
+    fn with_pairing(points: &Points<'_, F>, is_paired: bool) -> Self {
         let centre = typical_row(points);
         let panels = Panels::new(points.len(), points.dims(), |row| moved(points.row(row), &centre));
-        let is_paired = points.dims() >= PAIRED_ROW && paired::pays();
         let mut shortcut = Self { centre, panels, norms: Vec::new(), is_paired, terms: Vec::new() };
         vectorized!(simd => for row in points.rows() {
             let (norm, term) = shortcut.norm_and_term(simd, row);
@@ -143,4 +146,23 @@ impl<F: Precision> Shortcut<F> {
 #[inline(always)]
 fn moved<F: Real>(row: &[F], centre: &[F]) -> impl Iterator<Item = F> {
     row.iter().zip(centre).map(|(&value, &centre)| value - centre)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only some processors choose pairing, so the tests of whole metrics may never meet it.
+    #[test]
+    fn paired_products_of_small_integers_are_exact() {
+        for dims in 96..99 {
+            let points = Points::from_vec((0..37 * dims).map(|at| (at * at % 23) as f32).collect(), dims).unwrap();
+            let (rows, mut keys) = (Vec::from_iter(0..37), vec![0.0; 37 * 37]);
+            Shortcut::with_pairing(&points, true).keys(&points, &rows, &points, 0..37, &mut keys);
+            for (at, key) in keys.into_iter().enumerate() {
+                let pairs = points.row(at / 37).iter().zip(points.row(at % 37));
+                assert_eq!(key, pairs.map(|(a, b)| f64::from(a - b).powi(2)).sum::<f64>());
+            }
+        }
+    }
 }
