@@ -130,3 +130,13 @@ def test_mahalanobis_takes_a_covariance_or_its_inverse():
     assert_allclose(
         clus.pdist(x, "mahalanobis", V=covariance), distance.pdist(x, "mahalanobis", VI=np.linalg.inv(covariance))
     )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_rows_that_are_mostly_zero(metric, dtype):
+    random = np.random.default_rng(0)
+    x = (random.random((230, 203)) * (random.random((230, 203)) < 0.3) + np.eye(203)[0] * 3).astype(dtype)
+    tolerance = 100 * np.finfo(dtype).eps
+    assert_allclose(clus.pdist(x, metric), distance.pdist(x, metric), rtol=tolerance)
+    assert_allclose(clus.cdist(x[:9] + 1, x, metric), distance.cdist(x[:9] + 1, x, metric), rtol=tolerance)

@@ -110,6 +110,7 @@ pub struct Panels<T> {
     cells: Vec<T>,
     /// Where the first panel starts, on a cache line.
     start: usize,
+    /// The lines of a panel, or of a strip.
     dims: usize,
 }
 
@@ -119,15 +120,33 @@ impl<T: Cell> Panels<T> {
     /// It stays on the calling thread: a lazy initialiser that waited for others could be handed a job that waits
     /// for the initialiser.
     pub fn new<I: Iterator<Item = T>>(len: usize, dims: usize, coordinates: impl Fn(usize) -> I) -> Self {
-        let mut cells = zeros::<T>((len.div_ceil(PANEL) * dims + 2) * PANEL);
+        Self::in_strips(len, dims, 1, coordinates)
+    }
+
+    /// Like [`new`](Self::new), with the lines of every `across` panels in turn. Only [`strip`](Self::strip) reads it.
+    pub fn in_strips<I: Iterator<Item = T>>(
+        len: usize,
+        dims: usize,
+        across: usize,
+        coordinates: impl Fn(usize) -> I,
+    ) -> Self {
+        let dims = dims * across;
+        let mut cells = zeros::<T>((len.div_ceil(PANEL * across) * dims + 2) * PANEL);
         let start = cells.as_ptr().align_offset(CACHE_LINE).min(PANEL);
         let lines = cells[start..].as_chunks_mut::<PANEL>().0;
         for item in 0..len {
-            for (line, value) in lines[item / PANEL * dims..][..dims].iter_mut().zip(coordinates(item)) {
-                line[item % PANEL] = value;
+            let strip = &mut lines[item / PANEL / across * dims..][..dims];
+            for (lines, value) in strip.chunks_exact_mut(across).zip(coordinates(item)) {
+                lines[item / PANEL % across][item % PANEL] = value;
             }
         }
         Self { cells, start, dims }
+    }
+
+    /// For each coordinate, its values in all the items of one strip.
+    #[inline(always)]
+    pub fn strip(&self, strip: usize) -> &[T] {
+        self.lines(strip * PANEL).as_flattened()
     }
 
     /// For each coordinate, a line that starts with the value of `column` and goes on with the rest of its panel.

@@ -129,11 +129,16 @@ pub(super) fn typical_row<F: Real>(points: &Points<'_, F>) -> Vec<F> {
     let mut sample = Vec::new();
     let median = |column| {
         sample.clear();
-        sample.extend(points.rows().step_by(points.len().div_ceil(31)).map(|row| row[column]));
+        sample.extend(evenly_spaced(points).map(|row| row[column]));
         let middle = sample.len() / 2;
         *sample.select_nth_unstable_by(middle, |a: &F, b| a.to_f64().total_cmp(&b.to_f64())).1
     };
     (0..points.dims()).map(median).collect()
+}
+
+/// Up to 31 of the rows.
+pub(super) fn evenly_spaced<'p, F: Real>(points: &'p Points<'_, F>) -> impl Iterator<Item = &'p [F]> {
+    points.rows().step_by(points.len().div_ceil(31))
 }
 
 /// The roots of a matrix's diagonal, and its symmetric part with them divided out.

@@ -14,6 +14,7 @@ mod points;
 mod rows;
 mod shortcut;
 mod single;
+mod sparse;
 
 pub use fitted::FittedMetric;
 pub use points::{MetricPoints, PointQueries, WithMetric};

@@ -11,6 +11,7 @@ use clus_core::{Points, Real};
 
 use super::linear::typical_row;
 use super::paired::{self, Paired};
+use super::sparse;
 use crate::engine::simd::{Lane, Simd, SimdBase, SimdFloat};
 use crate::engine::squared::squared_distance;
 use crate::engine::tiles::{Cell, Panels};
@@ -41,26 +42,38 @@ impl Precision for f64 {
     const FLOOR: f64 = 1e-280;
 }
 
+/// How the dot products are summed.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Kernel {
+    Plain,
+    Paired,
+    Sparse,
+}
+
 #[derive(Debug)]
 pub(super) struct Shortcut<F> {
     centre: Vec<F>,
     panels: Panels<F>,
     /// The squared length of each moved row.
     norms: Vec<f64>,
-    is_paired: bool,
+    kernel: Kernel,
     /// What each row brings to a key: its squared length, and twice its surplus if the products are paired.
     terms: Vec<f64>,
 }
 
 impl<F: Precision> Shortcut<F> {
     pub fn new(points: &Points<'_, F>) -> Self {
-        Self::with_pairing(points, points.dims() >= PAIRED_ROW && paired::pays())
+        let dense = if points.dims() >= PAIRED_ROW && paired::pays() { Kernel::Paired } else { Kernel::Plain };
+        match sparse::origin(points) {
+            Some(origin) => Self::with_kernel(points, origin, Kernel::Sparse),
+            None => Self::with_kernel(points, typical_row(points), dense),
+        }
     }
 
-    fn with_pairing(points: &Points<'_, F>, is_paired: bool) -> Self {
-        let centre = typical_row(points);
-        let panels = Panels::new(points.len(), points.dims(), |row| moved(points.row(row), &centre));
-        let mut shortcut = Self { centre, panels, norms: Vec::new(), is_paired, terms: Vec::new() };
+    fn with_kernel(points: &Points<'_, F>, centre: Vec<F>, kernel: Kernel) -> Self {
+        let across = if kernel == Kernel::Sparse { sparse::strip_panels::<F>() } else { 1 };
+        let panels = Panels::in_strips(points.len(), points.dims(), across, |row| moved(points.row(row), &centre));
+        let mut shortcut = Self { centre, panels, norms: Vec::new(), kernel, terms: Vec::new() };
         vectorized!(simd => for row in points.rows() {
             let (norm, term) = shortcut.norm_and_term(simd, row);
             shortcut.norms.push(norm);
@@ -72,7 +85,7 @@ impl<F: Precision> Shortcut<F> {
     #[inline(always)]
     fn norm_and_term<S: Simd>(&self, simd: S, row: &[F]) -> (f64, f64) {
         let norm = squared_distance(simd, row, &self.centre);
-        (norm, if self.is_paired { norm + 2.0 * paired::surplus(row, &self.centre) } else { norm })
+        (norm, if self.kernel == Kernel::Paired { norm + 2.0 * paired::surplus(row, &self.centre) } else { norm })
     }
 
     /// Writes the squared distances from `rows` of `source` to `columns` of `stored`, which this was made from.
@@ -91,7 +104,10 @@ impl<F: Precision> Shortcut<F> {
                     *value = moved;
                 }
             }
-            self.products(simd, &values, columns.clone(), out);
+            match self.kernel {
+                Kernel::Sparse => sparse::products(&values, source.dims(), &self.panels, columns.clone(), out),
+                _ => self.products(simd, &values, columns.clone(), out),
+            }
             let (norms, terms) = (&self.norms[columns.clone()], &self.terms[columns.clone()]);
             for (&at, out) in rows.iter().zip(out.chunks_exact_mut(columns.len())) {
                 let row = source.row(at);
@@ -121,7 +137,7 @@ impl<F: Precision> Shortcut<F> {
         let count = rows.len() / self.centre.len();
         // After tiles of six, tiles of four take the rest, which is eight rows rather than two.
         let sixes = (count / 6).saturating_sub(usize::from(matches!(count % 6, 2 | 3))) * 6;
-        let tiled = if self.is_paired { count / 4 * 4 } else { sixes };
+        let tiled = if self.kernel == Kernel::Paired { count / 4 * 4 } else { sixes };
         let (rows, other_rows) = rows.split_at(tiled * self.centre.len());
         let (out, other_out) = out.split_at_mut(tiled * columns.len());
         let add = std::convert::identity(
@@ -130,7 +146,7 @@ impl<F: Precision> Shortcut<F> {
         );
         macro_rules! tiles_of {
             ($vectors:literal) => {
-                if self.is_paired {
+                if self.kernel == Kernel::Paired {
                     self.panels.sweep::<S, F::Vector<S>, 4, $vectors>(simd, rows, columns.clone(), out, Paired);
                     self.panels.sweep::<S, F::Vector<S>, 1, 4>(simd, other_rows, columns, other_out, Paired);
                 } else {
@@ -152,17 +168,31 @@ fn moved<F: Real>(row: &[F], centre: &[F]) -> impl Iterator<Item = F> {
 mod tests {
     use super::*;
 
-    /// Only some processors choose pairing, so the tests of whole metrics may never meet it.
-    #[test]
-    fn paired_products_of_small_integers_are_exact() {
-        for dims in 96..99 {
-            let points = Points::from_vec((0..37 * dims).map(|at| (at * at % 23) as f32).collect(), dims).unwrap();
-            let (rows, mut keys) = (Vec::from_iter(0..37), vec![0.0; 37 * 37]);
-            Shortcut::with_pairing(&points, true).keys(&points, &rows, &points, 0..37, &mut keys);
-            for (at, key) in keys.into_iter().enumerate() {
-                let pairs = points.row(at / 37).iter().zip(points.row(at % 37));
-                assert_eq!(key, pairs.map(|(a, b)| f64::from(a - b).powi(2)).sum::<f64>());
+    /// The processor and the data choose the kernel, so the tests of whole metrics may never meet one.
+    fn every_kernel_is_exact_on_small_integers<F: Precision>() {
+        for (dims, columns) in [(96, 0..205), (97, 16..200), (128, 95..97), (131, 204..205)] {
+            let values = (0..205 * dims).map(|at| F::from_f64(((at * at % 23) as f64 - 9.0).max(0.0)));
+            let (points, rows) = (Points::from_vec(values.collect(), dims).unwrap(), Vec::from_iter(90..101));
+            for kernel in [Kernel::Plain, Kernel::Paired, Kernel::Sparse] {
+                let mut keys = vec![0.0; rows.len() * columns.len()];
+                let shortcut = Shortcut::with_kernel(&points, typical_row(&points), kernel);
+                shortcut.keys(&points, &rows, &points, columns.clone(), &mut keys);
+                for (at, key) in keys.into_iter().enumerate() {
+                    let [a, b] =
+                        [rows[at / columns.len()], columns.start + at % columns.len()].map(|at| points.row(at));
+                    assert_eq!(
+                        key,
+                        a.iter().zip(b).map(|(&a, &b)| (a - b).to_f64().powi(2)).sum::<f64>(),
+                        "{kernel:?}"
+                    );
+                }
             }
         }
+    }
+
+    #[test]
+    fn every_kernel_is_exact() {
+        every_kernel_is_exact_on_small_integers::<f32>();
+        every_kernel_is_exact_on_small_integers::<f64>();
     }
 }
