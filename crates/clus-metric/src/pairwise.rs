@@ -78,10 +78,13 @@ fn fill<F: Real>(
 
 /// `None` if a value does not fit.
 fn narrow<F: Real>(values: &[f64], out: &mut [F]) -> Option<()> {
-    let mut overflow = false;
-    vectorized!(_simd => for (out, &value) in out.iter_mut().zip(values) {
-        *out = F::from_f64(value);
-        overflow |= F::SINGLE & (*out == F::from_f64(f64::INFINITY));
-    });
-    (!overflow).then_some(())
+    vectorized!(_simd => {
+        // A flag outside the kernel would be written through a pointer, which keeps the loop from being vectorised.
+        let mut overflow = false;
+        for (out, &value) in out.iter_mut().zip(values) {
+            *out = F::from_f64(value);
+            overflow |= F::SINGLE & (*out == F::from_f64(f64::INFINITY));
+        }
+        (!overflow).then_some(())
+    })
 }

@@ -132,6 +132,11 @@ def test_mahalanobis_takes_a_covariance_or_its_inverse():
     )
 
 
+def test_stored_rows_that_are_packed_on_several_threads():
+    x = np.random.default_rng(0).random((70_001, 40))
+    assert_allclose(clus.cdist(x[:3] + 1, x), distance.cdist(x[:3] + 1, x), rtol=1e-12)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_rows_that_are_mostly_zero(metric, dtype):

@@ -13,6 +13,8 @@ use super::simd::{Simd, SimdBase};
 /// The number of items in a panel.
 pub const PANEL: usize = 16;
 const CACHE_LINE: usize = 64;
+/// The fewest cells that are worth starting a thread to pack.
+const THREAD_CELLS: usize = 1 << 20;
 
 /// A type that panels hold and tiles sum.
 pub trait Cell: Pod + Default + Send + Sync {
@@ -117,9 +119,9 @@ pub struct Panels<T> {
 impl<T: Cell> Panels<T> {
     /// Packs `len` items of `dims` (at least 1) coordinates, which `coordinates` yields for each item.
     ///
-    /// It stays on the calling thread: a lazy initialiser that waited for others could be handed a job that waits
-    /// for the initialiser.
-    pub fn new<I: Iterator<Item = T>>(len: usize, dims: usize, coordinates: impl Fn(usize) -> I) -> Self {
+    /// A large input is packed on threads of its own: a lazy initialiser that waited for the pool's could be handed a
+    /// job that waits for the initialiser.
+    pub fn new<I: Iterator<Item = T>>(len: usize, dims: usize, coordinates: impl Fn(usize) -> I + Sync) -> Self {
         Self::in_strips(len, dims, 1, coordinates)
     }
 
@@ -128,18 +130,28 @@ impl<T: Cell> Panels<T> {
         len: usize,
         dims: usize,
         across: usize,
-        coordinates: impl Fn(usize) -> I,
+        coordinates: impl Fn(usize) -> I + Sync,
     ) -> Self {
         let dims = dims * across;
         let mut cells = zeros::<T>((len.div_ceil(PANEL * across) * dims + 2) * PANEL);
         let start = cells.as_ptr().align_offset(CACHE_LINE).min(PANEL);
-        let lines = cells[start..].as_chunks_mut::<PANEL>().0;
-        for item in 0..len {
-            let strip = &mut lines[item / PANEL / across * dims..][..dims];
-            for (lines, value) in strip.chunks_exact_mut(across).zip(coordinates(item)) {
-                lines[item / PANEL % across][item % PANEL] = value;
+        let strips = len.div_ceil(PANEL * across);
+        let threads = rayon::current_num_threads().min(cells.len() / THREAD_CELLS).max(1);
+        let share = strips.div_ceil(threads).max(1);
+        let pack = |(part, lines): (usize, &mut [[T; PANEL]])| {
+            for (at, item) in (part * share * PANEL * across..len).take(share * PANEL * across).enumerate() {
+                let strip = &mut lines[at / PANEL / across * dims..][..dims];
+                for (lines, value) in strip.chunks_exact_mut(across).zip(coordinates(item)) {
+                    lines[at / PANEL % across][at % PANEL] = value;
+                }
             }
-        }
+        };
+        let mut parts = cells[start..].as_chunks_mut::<PANEL>().0[..strips * dims].chunks_mut(share * dims).enumerate();
+        let own = parts.next();
+        std::thread::scope(|scope| {
+            parts.for_each(|part| drop(scope.spawn(|| pack(part))));
+            own.into_iter().for_each(pack);
+        });
         Self { cells, start, dims }
     }
 

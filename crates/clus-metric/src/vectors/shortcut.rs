@@ -71,8 +71,11 @@ impl<F: Precision> Shortcut<F> {
     }
 
     fn with_kernel(points: &Points<'_, F>, centre: Vec<F>, kernel: Kernel) -> Self {
-        let across = if kernel == Kernel::Sparse { sparse::strip_panels::<F>() } else { 1 };
-        let panels = Panels::in_strips(points.len(), points.dims(), across, |row| moved(points.row(row), &centre));
+        let row = |row: usize| moved(points.row(row), &centre);
+        let panels = match kernel {
+            Kernel::Sparse => sparse::pack(points.len(), points.dims(), row),
+            _ => Panels::new(points.len(), points.dims(), row),
+        };
         let mut shortcut = Self { centre, panels, norms: Vec::new(), kernel, terms: Vec::new() };
         vectorized!(simd => for row in points.rows() {
             let (norm, term) = shortcut.norm_and_term(simd, row);
@@ -98,11 +101,9 @@ impl<F: Precision> Shortcut<F> {
         out: &mut [f64],
     ) {
         vectorized!(simd => {
-            let mut values = vec![F::default(); rows.len() * source.dims()];
-            for (&row, values) in rows.iter().zip(values.chunks_exact_mut(source.dims())) {
-                for (value, moved) in values.iter_mut().zip(moved(source.row(row), &self.centre)) {
-                    *value = moved;
-                }
+            let mut values = Vec::with_capacity(rows.len() * source.dims());
+            for &row in rows {
+                values.extend(moved(source.row(row), &self.centre));
             }
             match self.kernel {
                 Kernel::Sparse => sparse::products(&values, source.dims(), &self.panels, columns.clone(), out),

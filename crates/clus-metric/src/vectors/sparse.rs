@@ -22,7 +22,7 @@ const BLOCK: usize = 64;
 const LEAST_ZEROS: f64 = 0.4;
 
 /// The panels side by side in a strip.
-pub(super) const fn strip_panels<F>() -> usize {
+const fn strip_panels<F>() -> usize {
     STRIP_BYTES / size_of::<F>() / PANEL
 }
 
@@ -39,6 +39,15 @@ pub(super) fn origin<F: Real>(points: &Points<'_, F>) -> Option<Vec<F>> {
         || typical_row(points).into_iter().zip(&zeros).map(|(typical, zeros)| zeros.map_or(typical, |_| zero));
     (zeros.iter().flatten().sum::<usize>() as f64 >= LEAST_ZEROS * (rows * points.dims()) as f64)
         .then(|| keep_zeros().collect())
+}
+
+/// Packs rows as strips of whole blocks.
+pub(super) fn pack<F: Precision, I: Iterator<Item = F>>(
+    len: usize,
+    dims: usize,
+    row: impl Fn(usize) -> I + Sync,
+) -> Panels<F> {
+    Panels::in_strips(len, dims.next_multiple_of(BLOCK), strip_panels::<F>(), row)
 }
 
 /// Writes the product of each of `rows` with each of `columns` of `strips`.
@@ -70,7 +79,7 @@ fn sweep<S: Simd, F: Precision>(
     let mut sums = vec![zero; rows.len() / dims * vectors];
     for strip in columns.start / width..columns.end.div_ceil(width) {
         sums.fill(zero);
-        for (block, lines) in strips.strip(strip).chunks(BLOCK * width).enumerate() {
+        for (block, lines) in strips.strip(strip).chunks_exact(BLOCK * width).enumerate() {
             for (at, (sums, row)) in sums.chunks_exact_mut(vectors).zip(rows.chunks_exact(dims)).enumerate() {
                 add_block::<S, F>(simd, sums, &row[block * BLOCK..], masks[at * blocks + block], lines);
             }
@@ -108,7 +117,8 @@ fn add_block<S: Simd, F: Precision>(simd: S, sums: &mut [F::Vector<S>], values: 
     // Room for the narrowest vectors. Only those in use take registers.
     let mut held = [sums[0]; STRIP_BYTES / 16];
     held[..width / F::Vector::<S>::LEN].copy_from_slice(&sums[..width / F::Vector::<S>::LEN]);
-    for coordinate in lanes(mask) {
+    let lines = &lines[..BLOCK * width];
+    for coordinate in lanes(mask).map(|lane| lane % BLOCK) {
         let (value, line) = (F::Vector::<S>::splat(simd, values[coordinate]), &lines[coordinate * width..][..width]);
         for at in 0..width / F::Vector::<S>::LEN {
             held[at] = value.mul_add(
