@@ -72,7 +72,7 @@ fn fill<F: Real>(
     };
     let new_tile = || vec![0.0; band.min(height) * TILE_COLUMNS.min(width)];
     // Small jobs keep the threads even, though the first bands of a triangle are the longest.
-    let bands = lines.par_chunks_mut(band).enumerate().with_max_len(2);
+    let bands = lines.par_chunks_mut(band).enumerate().with_max_len(1);
     bands.map_init(new_tile, fill_band).find_map_first(Result::err).map_or(Ok(()), Err)
 }
 

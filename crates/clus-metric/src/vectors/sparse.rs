@@ -10,6 +10,7 @@ use clus_core::{Points, Real};
 
 use super::linear::{evenly_spaced, typical_row};
 use super::shortcut::Precision;
+use crate::engine::memory::prefetch;
 use crate::engine::simd::{Simd, SimdBase, SimdFloat, SimdMask, lanes};
 use crate::engine::tiles::{PANEL, Panels};
 use crate::vectorized;
@@ -18,6 +19,8 @@ use crate::vectorized;
 const STRIP_BYTES: usize = 384;
 /// The coordinates of a block: a bit of a mask each, and 24 kB of a strip.
 const BLOCK: usize = 64;
+/// A full batch of 96 rows fetches a whole block.
+const PREFETCHED_BYTES: usize = 256;
 /// A multiplication costs about a third more than in a tile, so fewer zeros than this gain too little.
 const LEAST_ZEROS: f64 = 0.4;
 
@@ -80,7 +83,13 @@ fn sweep<S: Simd, F: Precision>(
     for strip in columns.start / width..columns.end.div_ceil(width) {
         sums.fill(zero);
         for (block, lines) in strips.strip(strip).chunks_exact(BLOCK * width).enumerate() {
+            // The order of the loads is too ragged for the processor to foresee, so each row fetches some of the next block.
+            let mut coming =
+                strips.strip(strip)[(block + 1) * BLOCK * width..].chunks(PREFETCHED_BYTES / size_of::<F>());
             for (at, (sums, row)) in sums.chunks_exact_mut(vectors).zip(rows.chunks_exact(dims)).enumerate() {
+                if let Some(coming) = coming.next() {
+                    prefetch(coming);
+                }
                 add_block::<S, F>(simd, sums, &row[block * BLOCK..], masks[at * blocks + block], lines);
             }
         }

@@ -69,18 +69,21 @@ impl Grid {
     pub(super) fn round<S: Simd, F: Lane>(&self, simd: S, rows: &[F], pairs: &mut [i32]) {
         // Adding this leaves the nearest integer in the low bits.
         const ROUNDER: f32 = 12_582_912.0;
-        let (dims, stride) = (self.dims, 2 * self.width());
+        let (dims, stride, scale, radius) = (self.dims, 2 * self.width(), self.scale, self.radius);
         let (mut centred, zeros) = (vec![0f32; self.origins.len()], vec![0f32; dims]);
         let coordinates: &mut [i16] = bytemuck::cast_slice_mut(pairs);
         for (rows, out) in rows.chunks(centred.len()).zip(coordinates.chunks_mut(centred.len() / dims * stride)) {
             let centred = &mut centred[..rows.len()];
             for ((centred, value), origin) in centred.iter_mut().zip(rows).zip(&self.origins) {
-                *centred = (((value.to_f64() - origin) * self.scale) as f32).clamp(-self.radius, self.radius);
+                // `clamp` checks its limits, which keeps the loop from being vectorised.
+                let value = ((value.to_f64() - origin) * scale) as f32;
+                let value = if value < -radius { -radius } else { value };
+                *centred = if value > radius { radius } else { value };
             }
             for row in centred.chunks_exact_mut(dims) {
                 let squared_length = squared_distance(simd, row, &zeros) as f32;
-                if squared_length > self.radius * self.radius {
-                    let shrink = self.radius / squared_length.sqrt();
+                if squared_length > radius * radius {
+                    let shrink = radius / squared_length.sqrt();
                     row.iter_mut().for_each(|value| *value *= shrink);
                 }
             }
