@@ -2,6 +2,7 @@
 
 mod ordering;
 #[cfg(feature = "serde")]
+mod queue;
 mod saved;
 mod steep;
 mod watch;

@@ -4,13 +4,11 @@
 //! queue, at the least reach that they could have. Only if the walk gets that far does the core search for the best
 //! unvisited item, offer to it, and watch again. So the time hardly depends on `max_eps`.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use clus_core::{Control, Result};
 use clus_index::engine::{DONE, LEAF};
 use clus_index::{Index, Search};
 
+use super::queue::Queue;
 use super::watch::{Lookout, Unvisited};
 
 const NONE: u32 = u32::MAX;
@@ -41,6 +39,10 @@ impl Entry {
         f64::from_bits((self.0 >> 64) as u64)
     }
 
+    fn is_watch(self) -> bool {
+        self.0 as u32 & Self::WATCH != 0
+    }
+
     fn slot(self) -> usize {
         (self.0 as u32 & !Self::WATCH) as usize
     }
@@ -55,6 +57,12 @@ struct Watch {
     target: u32,
 }
 
+impl Watch {
+    fn entry(self, slot: usize, rows: &[u32]) -> Entry {
+        Entry::new(self.key, rows.get(self.target as usize).map_or(0, |row| row + 1), slot as u32 | Entry::WATCH)
+    }
+}
+
 struct Walker<'a> {
     search: Search<'a>,
     limit: f64,
@@ -67,7 +75,7 @@ struct Walker<'a> {
     /// Each slot's place in the order, or [`NONE`].
     places: Vec<u32>,
     watches: Vec<Watch>,
-    queue: BinaryHeap<Reverse<Entry>>,
+    queue: Queue<Entry>,
     walk: Walk,
 }
 
@@ -128,7 +136,7 @@ impl<'a> Walker<'a> {
             unvisited,
             places: vec![NONE; len],
             watches,
-            queue: BinaryHeap::new(),
+            queue: Queue::new(),
             walk,
         })
     }
@@ -162,7 +170,7 @@ impl<'a> Walker<'a> {
         let (reach, predecessor) = (&mut self.walk.reach[to], &mut self.walk.predecessors[to]);
         if key < *reach {
             (*reach, *predecessor) = (key, from as u32);
-            self.queue.push(Reverse(Entry::new(key, self.search.rows()[to] + 1, to as u32)));
+            self.queue.push(Entry::new(key, self.search.rows()[to] + 1, to as u32));
         } else if key == *reach && key.is_finite() && self.places[from] < self.places[*predecessor as usize] {
             *predecessor = from as u32;
         }
@@ -171,27 +179,25 @@ impl<'a> Walker<'a> {
     fn watch(&mut self, slot: usize, watch: Watch) {
         self.watches[slot] = watch;
         if watch.key.is_finite() {
-            self.queue.push(Reverse(self.entry_of_watch(slot)));
+            self.queue.push(watch.entry(slot, self.search.rows()));
         }
-    }
-
-    fn entry_of_watch(&self, slot: usize) -> Entry {
-        let Watch { key, target } = self.watches[slot];
-        Entry::new(key, self.search.rows().get(target as usize).map_or(0, |row| row + 1), slot as u32 | Entry::WATCH)
     }
 
     fn least_reachable(&mut self, control: &Control) -> Result<Option<usize>> {
-        while let Some(Reverse(entry)) = self.queue.pop() {
-            let slot = entry.slot();
-            if entry.0 as u32 & Entry::WATCH == 0 {
-                if self.places[slot] == NONE {
-                    return Ok(Some(slot));
+        loop {
+            let is_live = |entry: Entry| match entry.is_watch() {
+                true => {
+                    // Most stale watches differ in the key, which spares a look at the rows.
+                    let watch = self.watches[entry.slot()];
+                    watch.key.abs() == entry.key() && watch.entry(entry.slot(), self.search.rows()) == entry
                 }
-            } else if entry == self.entry_of_watch(slot) {
-                self.search_again(slot / LEAF, entry.key(), control)?;
+                false => self.places[entry.slot()] == NONE,
+            };
+            match self.queue.pop(is_live) {
+                Some(entry) if entry.is_watch() => self.search_again(entry.slot() / LEAF, entry.key(), control)?,
+                offer => return Ok(offer.map(Entry::slot)),
             }
         }
-        Ok(None)
     }
 
     /// Renews the watches of a packet that have come due. Those soon due join them, since that costs little more.

@@ -23,8 +23,13 @@ pub fn verdict(findings: &Findings<'_>) -> String {
              {clusters} compact parts, but other borders would do about as well."
         );
     }
+    if first.separation.score <= 0.0 {
+        return "The sample has clusters that only the slower methods follow, so explore fewer rows to see them. The \
+                result below merely divides the data into compact parts."
+            .into();
+    }
     let doubt = match groups < clusters {
-        true => format!(" Some of them touch, so that only {} stand clearly apart.", count(groups, "group")),
+        true => format!(" Some of them touch: valleys clearly part only {}.", count(groups, "group")),
         false => " A valley of the density parts each from the others.".into(),
     };
     format!("The best result has {clusters} clusters, by {family}{}.{doubt}", scaling(first))

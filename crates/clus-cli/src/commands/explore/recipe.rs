@@ -77,7 +77,7 @@ impl Recipe {
     pub fn is_affordable(self, rows: &Rows<'_>) -> bool {
         let (len, has_geometry) = (rows.len() as f64, rows.items.geometry().is_some());
         let pair_cost = if has_geometry { rows.dims + 10 } else { 500 } as f64;
-        let is_quick = |passes: f64| passes * len * len * pair_cost <= 1e12;
+        let is_quick = |passes: f64| passes * len * len * pair_cost <= 2e12;
         match self {
             Self::KMeans(_) | Self::Medoids(_) | Self::Mixture(_) => true,
             Self::Tree(Linkage::Average, _) => len <= 20_000.0 && is_quick(1.0),

@@ -61,7 +61,7 @@ pub fn rank<'a>(views: &'a [View<'a>], control: &Control) -> Result<Findings<'a>
     }
     let mut best: Vec<&Trial<'_>> = trials.iter().filter(|trial| trial.separation.score > 0.0).collect();
     best.sort_by(|a, b| b.separation.score.total_cmp(&a.separation.score));
-    let mut families = Vec::new();
+    let (mut families, mut has_skipped) = (Vec::new(), false);
     for trial in best {
         let family = trial.recipe.family();
         if families.contains(&family) {
@@ -71,15 +71,17 @@ pub fn rank<'a>(views: &'a [View<'a>], control: &Control) -> Result<Findings<'a>
         if let Some(alike) = findings.results.iter_mut().find(|found| found.is_like(&trial.labels)) {
             alike.seconded.push(family);
         } else if !trial.recipe.is_affordable(&trial.view.rows) {
-            let score = trial.separation.score;
-            findings.notes.push(format!("{family} scored {score:.2} on the sample, but would be slow on all rows."));
+            let (score, clusters) = (trial.separation.score, trial.labels.cluster_count());
+            let found = format!("{family} scored {score:.2} with {clusters} clusters on the sample");
+            findings.notes.push(format!("{found}, but would be slow on all rows."));
+            has_skipped = true;
         } else if findings.results.len() < MOST_RESULTS {
             findings.results.extend(finish(trial, ("Separation", curve(&trials, trial)), control)?);
         }
     }
     findings.results.sort_by(|a, b| b.separation.score.total_cmp(&a.separation.score));
     if findings.results.first().is_none_or(|first| first.separation.score <= 0.0) {
-        findings.has_structure = false;
+        findings.has_structure = has_skipped;
         findings.results = vec![most_compact(&trials, control)?];
     }
     Ok(findings)
