@@ -1,8 +1,8 @@
 //! OPTICS (Ankerst et al., 1999): an ordering of the items in which clusters of every density are valleys.
 
 mod ordering;
-#[cfg(feature = "serde")]
 mod queue;
+#[cfg(feature = "serde")]
 mod saved;
 mod steep;
 mod watch;
