@@ -126,7 +126,8 @@ fn internal(job: &mut Job, arguments: &Arguments, clusters: &[Option<String>]) -
         "Calinski-Harabasz and Davies-Bouldin need the euclidean metric, and DBCV needs columns of measurements"
     );
     let is_wanted = |score| arguments.scores.contains(&score) || (arguments.scores.is_empty() && suits(&score));
-    let points = is_euclidean.then(|| job.points()).transpose()?;
+    let needs_points = is_wanted(Internal::CalinskiHarabasz) || is_wanted(Internal::DaviesBouldin);
+    let points = needs_points.then(|| job.points()).transpose()?;
 
     let name = |position: usize| clusters[job.gaps.row(position)].as_deref();
     let labelled: Vec<_> = (0..space.items().len()).filter(|&position| name(position).is_some()).collect();

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing, check_array, get_tags
 
 from clus import _native
-from clus._inputs import RandomState, checked_choice, checked_count, checked_number, seed_from
+from clus._inputs import RandomState, checked_choice, checked_count, checked_number, packed, seed_from
 from clus._scores import cluster_numbers
 from clus._space import MetricLike, Space
 
@@ -56,7 +56,7 @@ def choose_k(
     """Runs k-means for each k, and chooses by "silhouette", "elbow", "gap" or "bic"."""
     criterion = checked_choice("criterion", criterion, "silhouette", "elbow", "gap", "bic")
     k, ks, scores = _native.choose_k(
-        np.require(check_array(X, dtype=np.float64, order="C", input_name="X"), requirements="A"),
+        packed(check_array(X, dtype=np.float64, order="C", input_name="X")),
         (checked_count("min_k", min_k), checked_count("max_k", max_k)),
         criterion,
         checked_count("n_init", n_init),

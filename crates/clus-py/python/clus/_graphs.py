@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from clus import _native
-from clus._inputs import FLOAT_TYPES
+from clus._inputs import FLOAT_TYPES, packed
 
 
 def checked_square(estimator: BaseEstimator, X: Any, **options: Any) -> Any:
@@ -22,7 +22,7 @@ def checked_square(estimator: BaseEstimator, X: Any, **options: Any) -> Any:
 def graph_of(matrix: Any, threads: int) -> _native.Graph:
     """An edge gets the mean of its two entries. Rust checks their range."""
     if not issparse(matrix):
-        return _native.Graph.dense(np.require(matrix, requirements=["A", "C"]), threads)
+        return _native.Graph.dense(packed(matrix), threads)
     entries = matrix.tocoo()
     rows, columns = entries.row.astype(np.uintp), entries.col.astype(np.uintp)
     return _native.Graph.sparse(matrix.shape[0], rows, columns, entries.data.astype(np.float64), threads)

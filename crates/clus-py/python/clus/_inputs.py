@@ -65,7 +65,7 @@ def checked_weights(
     weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name=name)
     if weights.shape != (rows,):
         raise ValueError(f"{name} has the shape {weights.shape}, but X has {rows} rows")
-    return np.require(weights, requirements="A")
+    return packed(weights)
 
 
 def checked_count(name: str, value: object, least: int = 1) -> int:

@@ -167,4 +167,4 @@ class SphericalKMeans(KMeans):
 def checked_init(init: Init) -> str | NDArray[np.float64]:
     if isinstance(init, str):
         return checked_choice("init", init, "k-means++", "random")
-    return np.require(check_array(init, dtype=np.float64, input_name="init"), requirements=["C", "A"])
+    return packed(check_array(init, dtype=np.float64, input_name="init"))

@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from clus import _native
-from clus._inputs import checked_count, checked_number, checked_points, optional_count
+from clus._inputs import checked_count, checked_number, checked_points, optional_count, packed
 from clus._regions import (
     GridCluster,
     Subspace,
@@ -222,6 +222,6 @@ def _checked_attributes(attributes: Any) -> tuple[NDArray[np.float64] | None, li
     if attributes is None:
         return None, []
     values = check_array(attributes, ensure_2d=False, dtype=np.float64, order="C", input_name="attributes")
-    values = np.require(values.reshape(len(values), -1), requirements="A")
+    values = packed(values.reshape(len(values), -1))
     names = list(getattr(attributes, "columns", [getattr(attributes, "name", None)]))
     return values, names if all(isinstance(name, str) for name in names) else list(range(values.shape[1]))

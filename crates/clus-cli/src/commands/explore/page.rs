@@ -7,7 +7,7 @@ use clus::plot::{DendrogramOptions, Figure, Scatter, dendrogram, score_curve, si
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::profile::Columns;
-use super::search::{Findings, Found};
+use super::search::{Findings, Found, occupied};
 use crate::job::Job;
 use crate::words::{count, list};
 
@@ -16,7 +16,7 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 /// The answer, in a sentence or two.
 pub fn verdict(findings: &Findings<'_>) -> String {
     let first = &findings.results[0];
-    let (family, clusters, groups) = (first.recipe.family(), cluster_count(first), first.separation.groups);
+    let (family, clusters, groups) = (first.recipe.family(), occupied(&first.labels), first.separation.groups);
     if !findings.has_structure {
         return format!(
             "The data shows no cluster structure: no valley of its density parts it. The result below divides it into \
@@ -80,7 +80,7 @@ fn ranking(findings: &Findings<'_>) -> Markup {
             @for (at, found) in findings.results.iter().enumerate() {
                 tr {
                     td { a href={ "#result-" (at + 1) } { (at + 1) ". " (found.recipe.family()) (scaling(found)) } }
-                    td.number { (cluster_count(found)) }
+                    td.number { (occupied(&found.labels)) }
                     @for score in [found.separation.score, found.stability.agreement, found.silhouette.mean] {
                         td.number { (format!("{score:.2}")) }
                     }
@@ -95,7 +95,7 @@ fn section(rank: usize, found: &Found<'_>, command: &str, columns: &Columns) -> 
     let clusters = found.labels.sizes().into_iter().zip(columns.traits(&found.labels)).enumerate();
     Ok(html! {
         section id={ "result-" (rank) } {
-            h2 { (rank) ". " (found.recipe.family()) (scaling(found)) ": " (cluster_count(found)) " clusters" }
+            h2 { (rank) ". " (found.recipe.family()) (scaling(found)) ": " (occupied(&found.labels)) " clusters" }
             pre { code { (command) } }
             @if found.noise > 0 {
                 p.note {
@@ -157,10 +157,6 @@ fn glossary() -> Markup {
             dd { "How much nearer a row is to its own cluster than to the next, from -1 to 1. It favours round clusters." }
         }
     }
-}
-
-fn cluster_count(found: &Found<'_>) -> usize {
-    found.labels.sizes().into_iter().filter(|&size| size > 0).count()
 }
 
 fn scaling(found: &Found<'_>) -> &'static str {

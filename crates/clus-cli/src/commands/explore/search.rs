@@ -124,13 +124,17 @@ impl<'a> Trial<'a> {
         labels: &Labels,
         control: &Control,
     ) -> Result<Option<Self>> {
-        let clusters = labels.sizes().into_iter().filter(|&size| size > 0).count();
-        if clusters < 2 || labels.cluster_count() > MOST_CLUSTERS {
+        if occupied(labels) < 2 || labels.cluster_count() > MOST_CLUSTERS {
             return Ok(None);
         }
         let labels = without_noise(sample, labels, control)?;
         Ok(Some(Self { view, recipe, separation: view.terrain.separation(&labels, control)?, labels }))
     }
+}
+
+/// The number of clusters that have rows.
+pub fn occupied(labels: &Labels) -> usize {
+    labels.sizes().into_iter().filter(|&size| size > 0).count()
 }
 
 fn without_noise(rows: &Rows<'_>, labels: &Labels, control: &Control) -> Result<Labels> {
