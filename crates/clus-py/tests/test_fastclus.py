@@ -76,6 +76,7 @@ def test_gaps_scale_distances_and_are_filled_from_the_seeds():
     model = clus.FastClus(2, impute=True).fit(rows, weight=[1, 3, 1, 1])
     assert_allclose(model.distances_, [0, 0.5, 1.5 * 2**0.5, np.nan])
     assert_allclose(model.imputed_[2:], [[12, 20], [np.nan, np.nan]])
+    assert not hasattr(model.set_params(impute=False).fit(rows), "imputed_")
     assert list(clus.FastClus(2, nomiss=True).fit_predict(rows)) == [0, 1, -1, -1]
 
 
@@ -92,3 +93,8 @@ def test_gaps_scale_distances_and_are_filled_from_the_seeds():
 def test_bad_input_names_its_cause(options, rows, freq, cause):
     with pytest.raises(ValueError, match=cause):
         clus.FastClus(**options).fit(rows, freq=freq)
+
+
+def test_seeds_may_be_unaligned():
+    seeds = np.frombuffer(b"0" + LINE[[0, 3]].tobytes(), offset=1).reshape(2, 1)
+    assert_array_equal(clus.FastClus(seeds=seeds).fit(LINE).initial_seeds_, seeds)

@@ -50,7 +50,8 @@ def test_dbcv_prefers_rings_to_halves_and_charges_for_noise():
     assert score > 0.3
     assert clus.dbcv_score(rings, rings[:, 0] > 0) < 0
     assert clus.dbcv_score(cdist(rings, rings), ring, metric="precomputed", dims=2) == pytest.approx(score)
-    assert clus.dbcv_score(np.r_[rings, rings], np.r_[ring, [-1] * 400]) == pytest.approx(score / 2)
+    for kind in (int, float, object):
+        assert clus.dbcv_score(np.r_[rings, rings], np.r_[ring, [-1] * 400].astype(kind)) == pytest.approx(score / 2)
 
 
 @pytest.mark.parametrize("criterion", ["silhouette", "elbow", "gap", "bic"])

@@ -8,7 +8,7 @@ from scipy.sparse import coo_matrix
 from sklearn.utils import check_array
 
 from clus import _native
-from clus._inputs import checked_choice, checked_number
+from clus._inputs import checked_choice, checked_number, packed
 
 _AVERAGES = ("min", "geometric", "arithmetic", "max")
 
@@ -88,4 +88,4 @@ def _codes(labels: ArrayLike, name: str) -> NDArray[np.int64]:
     values = checked_labels(labels, name)
     if values.dtype.kind not in "biu":
         values = np.unique(values, return_inverse=True)[1]
-    return np.require(values, np.int64, requirements=["A", "C"])
+    return packed(values.astype(np.int64, copy=False))

@@ -18,6 +18,7 @@ from clus._inputs import (
     checked_number,
     checked_points,
     checked_weights,
+    packed,
     seed_from,
 )
 
@@ -94,6 +95,7 @@ class FastClus(ClusterMixin, BaseEstimator):
         self._model, report, self.cluster_centers_, self.labels_, self.distances_ = fit
         self.report_ = _as_arrays(json.loads(report))
         self.initial_seeds_, self.n_iter_ = self.report_["initial_seeds"], len(self.report_["history"])
+        self.__dict__.pop("imputed_", None)
         if self.impute:
             self.imputed_ = _native.fastclus_impute(self._model, rows)
         return self
@@ -111,7 +113,7 @@ class FastClus(ClusterMixin, BaseEstimator):
             "max_clusters": checked_count("max_clusters", self.max_clusters),
             "radius": checked_number("radius", self.radius),
             "replace": checked_choice("replace", self.replace, "full", "part", "none", "random"),
-            "seeds": seeds,
+            "seeds": None if seeds is None else packed(seeds),
             "max_iter": checked_count("max_iter", self.max_iter, least=0),
             "converge": checked_number("converge", self.converge),
             "drift": bool(self.drift),

@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clus import _native
-from clus._inputs import RandomState, checked_count, checked_number, checked_points, checked_weights, optional_count
+from clus._inputs import (
+    RandomState,
+    checked_count,
+    checked_number,
+    checked_points,
+    checked_weights,
+    optional_count,
+    packed,
+)
 from clus._kmeans import CentresEstimator, Init
 
 
@@ -82,4 +90,4 @@ class MiniBatchKMeans(CentresEstimator):
             print(f"Took {self.n_steps_} batches so far, with inertia {self.inertia_}.")
 
     def _state(self) -> tuple[ArrayLike, list[float], int]:
-        return np.require(self.cluster_centers_, np.float64, ["C", "A"]), self._weights, self.n_steps_
+        return packed(np.asarray(self.cluster_centers_, np.float64)), self._weights, self.n_steps_

@@ -70,7 +70,7 @@ def cluster_numbers(labels: ArrayLike, *, keep_noise: bool = False) -> NDArray[n
     if values.dtype.kind in "iu" and len(values) and values.min() >= 0 and values.max() < len(values):
         # Counting is faster than sorting.
         return (np.cumsum(np.bincount(values.astype(np.intp, copy=False)) > 0, dtype=np.int32) - 1)[values]
-    is_noise = (values == -1) & keep_noise if values.dtype.kind in "if" else np.zeros(len(values), dtype=bool)
+    is_noise = (values == -1) & keep_noise if values.dtype.kind in "ifO" else np.zeros(len(values), dtype=bool)
     numbers = np.full(len(values), -1, dtype=np.int32)
     numbers[~is_noise] = np.unique(values[~is_noise], return_inverse=True)[1]
     return numbers

@@ -29,7 +29,7 @@ class ChineseWhispers(ClusterMixin, MetricEstimator):
             a dense or sparse matrix of weights. "auto" is the cosine, or 1 - distance if ``metric`` is not Euclidean.
         weighting: A vote is the edge's weight ("top"), or that over the voter's degree ("lin") or over
             log2(degree + 1) ("log").
-        max_iter: The most sweeps in a run.
+        max_iter: The most rounds in a run.
         n_runs: The labels of more than one run are their consensus.
 
     Attributes:
@@ -37,7 +37,7 @@ class ChineseWhispers(ClusterMixin, MetricEstimator):
         agreement_: For each row, the share of the runs that put it with the greatest part of its cluster.
         affinity_matrix_: The graph, as a symmetric sparse matrix.
         n_clusters_: The number of clusters.
-        n_iter_: The most sweeps that a run took.
+        n_iter_: The most rounds that a run took.
         converged_: Whether every run settled within ``max_iter``.
     """
 

@@ -15,6 +15,7 @@ from pyspark import RDD, StorageLevel
 from pyspark.sql import DataFrame, Row
 
 from clus import _native
+from clus._inputs import packed
 from clus.spark._columns import Doubles, Features, prepare_worker
 
 # The most partial results that one process merges. More are first merged in groups, on the workers.
@@ -46,8 +47,8 @@ class Blocks:
 
 @contextmanager
 def cached_blocks(frame: DataFrame, features: Features) -> Iterator[Blocks]:
-    packed = frame.select(features.arrays(frame)).mapInArrow(partial(_pack, features), "values binary, dims int")
-    blocks = packed.rdd.map(_unpack).persist(StorageLevel.MEMORY_AND_DISK_DESER)
+    batches = frame.select(features.arrays(frame)).mapInArrow(partial(_pack, features), "values binary, dims int")
+    blocks = batches.rdd.map(_unpack).persist(StorageLevel.MEMORY_AND_DISK_DESER)
     try:
         yield Blocks(blocks, features)
     finally:
@@ -86,7 +87,7 @@ def _read(name: str, message: bytes, firsts: list[int], partition: int, blocks: 
     prepare_worker()
     first, parts = firsts[partition], []
     for block in blocks:
-        parts.append((first, _native.pass_partial(name, message, first, np.require(block, requirements="A"))))
+        parts.append((first, _native.pass_partial(name, message, first, packed(block))))
         first += len(block)
     return [(partition, _merge(name, message, parts))] if parts else []
 

@@ -17,6 +17,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.types import ArrayType, NumericType
 
+from clus._inputs import packed
+
 Doubles = NDArray[np.float64]
 
 
@@ -47,7 +49,7 @@ class Features:
         values = arrays.flatten().to_numpy(zero_copy_only=False)
         if not np.isfinite(values).all():
             raise self.fault("has a vector with a null, NaN or infinite value")
-        return np.require(values.reshape(-1, dims), requirements=["A", "C"])
+        return packed(values.reshape(-1, dims))
 
     def common_length(self, lengths: set[int]) -> int:
         if not lengths:
