@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use clus_density::{Control, Dbscan, Fit, Metric, Points, Predict, TiledModel, Tiling, Weighted, WithMetric};
+use clus_density::tiles::{TiledModel, Tiling};
+use clus_density::{Control, Dbscan, Fit, Metric, Points, Predict, Weighted, WithMetric};
 use proptest::prelude::*;
 
 /// The model, and for each tile the rows that are its cores, with their pieces.

@@ -62,7 +62,7 @@ impl Bounds {
     }
 
     /// The smallest box that holds both.
-    pub fn merge(self, other: Self) -> Result<Self> {
+    pub(crate) fn merge(self, other: Self) -> Result<Self> {
         Error::check_shape("columns", self.0.len(), other.0.len())?;
         Ok(self.widened(other))
     }

@@ -65,7 +65,7 @@ impl Cells {
     }
 
     /// The cells of the rows behind both. Counts and ranges do not depend on how the rows were split.
-    pub fn merge(&self, other: &Self) -> Result<Self> {
+    pub(crate) fn merge(&self, other: &Self) -> Result<Self> {
         Ok(Self::merge_all(&[self, other])?.0)
     }
 

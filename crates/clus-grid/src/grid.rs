@@ -120,7 +120,7 @@ impl Grid {
     }
 
     /// The volume of a cell, leaving out columns of no width.
-    pub fn cell_volume(&self) -> f64 {
+    pub(crate) fn cell_volume(&self) -> f64 {
         self.0.iter().map(|axis| axis.width).filter(|&width| width > 0.0).product()
     }
 

@@ -6,9 +6,9 @@ use clus_partition::KMeans;
 use rand::RngExt;
 
 use crate::pass::Rows;
-use crate::passes::MixtureEngine;
+use crate::passes::{MixtureEngine, Statistics};
 use crate::source::{Held, Source};
-use crate::{Covariance, MixtureModel, Spread, Statistics};
+use crate::{Covariance, MixtureModel, Spread};
 
 /// How the rows are first split into groups, each of which gives a component its weight, mean and covariance.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -71,6 +71,8 @@ pub struct MixtureFit {
     pub model: MixtureModel,
     /// The mean log density of the rows at the beginning of each round.
     pub history: Vec<f64>,
+    /// The rounds that the run took.
+    pub rounds: usize,
     /// Whether the run settled within `max_iter` rounds.
     pub converged: bool,
 }
@@ -188,7 +190,7 @@ impl GaussianMixture {
             history.push(statistics.log_likelihood());
             stage.advance(1)?;
         }
-        Ok(MixtureFit { model, history, converged })
+        Ok(MixtureFit { model, rounds: history.len(), history, converged })
     }
 
     /// The M step, which factorises each covariance.

@@ -13,4 +13,3 @@ pub use clus_core::{Control, Error, Fit, Labels, Points, Predict, Progress, Real
 pub use covariance::Covariance;
 pub use em::{GaussianMixture, Given, MixtureFit, Start};
 pub use model::{Criteria, MixtureModel, Sample, Spread};
-pub use statistics::Statistics;

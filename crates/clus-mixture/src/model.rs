@@ -8,8 +8,7 @@ use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
 
 use crate::covariance::{self, Covariance};
-use crate::pass::{self, Answers, Rows};
-use crate::statistics::Statistics;
+use crate::pass::{self, Answers};
 
 /// The spread of the components, laid out as their [`Covariance`] says.
 #[derive(Debug, Clone, PartialEq)]
@@ -162,19 +161,6 @@ impl MixtureModel {
             bic: parameters * rows.ln() - 2.0 * total,
             aic: 2.0 * (parameters - total),
         }
-    }
-
-    /// One round's pass over a part of the data. The [`Statistics`] of all parts merge, and give the next model.
-    pub fn statistics<F: Real>(
-        &self,
-        points: &Points<'_, F>,
-        weights: Option<&[f64]>,
-        control: &Control,
-    ) -> Result<Statistics> {
-        if let Some(weights) = weights {
-            Weighted::new(points, weights)?.weights_for(points.len())?;
-        }
-        Rows::new(&points.erased(), weights, control).expect(self, 0.0)
     }
 
     /// Draws `rows` independent rows.

@@ -6,7 +6,8 @@ use clus_partition::KMeansModel;
 use clus_partition::passes::KMeansEngine;
 
 use crate::pass::Rows;
-use crate::{Covariance, MixtureModel, Statistics};
+pub use crate::statistics::Statistics;
+use crate::{Covariance, MixtureModel};
 
 /// An engine that runs all the passes of a mixture fit, which begins with k-means.
 pub trait MixtureEngine: KMeansEngine + Engine<Group> + Engine<Expect> {}

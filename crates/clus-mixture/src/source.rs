@@ -6,7 +6,8 @@ use rand::seq::SliceRandom;
 
 use crate::pass::Rows;
 use crate::passes::{Expect, Group, MixtureEngine};
-use crate::{Covariance, MixtureModel, Statistics};
+use crate::statistics::Statistics;
+use crate::{Covariance, MixtureModel};
 
 pub(crate) trait Source: Copy {
     /// The rows and the columns.

@@ -17,7 +17,7 @@ fn the_same_start_ends_alike() {
         let whole = mixture.fit(&points).unwrap();
         for block_rows in [1, 77, 5000] {
             let found = mixture.fit_blocks(&InMemory::new(&points, block_rows).unwrap(), &Control::new()).unwrap();
-            assert_eq!((found.history.len(), found.converged), (whole.history.len(), true));
+            assert_eq!((found.rounds, found.converged), (whole.rounds, true));
             let pairs =
                 found.model.factors().iter().zip(whole.model.factors()).chain(found.history.iter().zip(&whole.history));
             pairs.for_each(|(found, expected)| assert!((found - expected).abs() < 1e-7, "{found} is not {expected}"));

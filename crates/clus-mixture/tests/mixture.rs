@@ -1,6 +1,8 @@
 //! Properties of mixture fits.
 
 use clus_core::generator;
+use clus_mixture::blocks::{Block, Pass};
+use clus_mixture::passes::Expect;
 use clus_mixture::{Control, Covariance, Fit, GaussianMixture, Given, Points, Weighted};
 use rand::RngExt;
 
@@ -23,8 +25,9 @@ fn weights_repeats_and_merged_parts_agree() {
     for form in FORMS {
         let mixture = GaussianMixture::new(3).covariance(form).max_iter(1);
         let start = mixture.fit(&points).unwrap();
-        let mut statistics = start.model.statistics(&points, None, &control).unwrap();
-        statistics.merge(&start.model.statistics(&cloud(100, 5), None, &control).unwrap()).unwrap();
+        let pass = Expect { model: start.model.clone(), regularisation: 0.0 };
+        let read = |rows| pass.partial(&Block { first: 0, points: cloud(rows, 5) }, &control).unwrap();
+        let statistics = pass.merge(read(500), read(100)).unwrap();
         let weighted = mixture.given(start).fit(&Weighted::new(&points, &weights).unwrap()).unwrap();
         assert_close(weighted.model.factors(), statistics.maximise(1e-6).unwrap().factors());
         assert_close(&weighted.history, &[statistics.log_likelihood()]);

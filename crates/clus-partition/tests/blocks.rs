@@ -3,7 +3,8 @@
 use clus_core::generator;
 use clus_metric::WithMetric;
 use clus_partition::blocks::InMemory;
-use clus_partition::{Control, Fit, KMeans, KMeansSummary, KMedoids, MedoidMethod, Metric, Points, Predict, Start};
+use clus_partition::passes::KMeansSummary;
+use clus_partition::{Control, Fit, KMeans, KMedoids, MedoidMethod, Metric, Points, Predict, Start};
 use rand::RngExt;
 
 const BLOCK_ROWS: [usize; 3] = [7, 333, 5000];

@@ -11,7 +11,7 @@ mod scatter;
 mod silhouette;
 mod thinning;
 
-pub use clus_core::{Control, Dissimilarity, Error, Labels, Points, Real, Result};
+pub use clus_core::{Control, Dissimilarity, Error, Labels, Points, Progress, Real, Result};
 pub use clus_hier::Dendrogram;
 pub use clus_mixture::MixtureModel;
 pub use curves::{k_distance, score_curve};

@@ -52,6 +52,7 @@ pub struct Choice {
 /// # Ok::<(), clus_eval::Error>(())
 /// ```
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Sweep {
     ks: RangeInclusive<usize>,
     references: usize,
@@ -65,13 +66,11 @@ impl Sweep {
     }
 
     /// How many uniform data sets the gap statistic draws, 10 by default.
-    #[must_use]
     pub fn references(self, references: usize) -> Self {
         Self { references, ..self }
     }
 
     /// The seed of those data sets.
-    #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -144,7 +143,7 @@ impl Sweep {
             .map(|&k| stage.advance(1).and_then(|()| score(k, &control.silent())))
             .collect::<Result<Vec<_>>>()?;
         let best = (0..ks.len()).min_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-        let too_few = || Error::Data(format!("choosing k needs more than {least} rows, but there are {rows}"));
+        let too_few = || Error::Data(format!("choosing k needs more than {least} rows, but the data has {rows}"));
         Ok(Choice { k: ks[best.ok_or_else(too_few)?], ks, scores })
     }
 }

@@ -107,38 +107,23 @@ impl Clique {
         Self { max_units, ..self }
     }
 
-    /// Counts a block of rows on the grid over `bounds`, which must be the same for all blocks.
-    pub fn partial<F: Real>(&self, bounds: &Bounds, points: &Points<'_, F>, control: &Control) -> Result<Cells> {
-        Ok(self.count(bounds, &points.erased(), control)?.0)
-    }
-
-    /// Finds the clusters from the [merged](Cells::merge) counts of all the rows.
-    pub fn finish(&self, cells: &Cells, control: &Control) -> Result<CliqueModel> {
-        Ok(self.cluster(cells, control)?.0)
-    }
-
     /// Fits the rows that an engine holds, in two passes, or in one with given [`bounds`](Self::bounds).
     pub fn fit_blocks(&self, engine: &impl GridEngine, control: &Control) -> Result<CliqueModel> {
         self.check()?;
         let lay = |bounds: &Bounds| Grid::new(bounds, self.spacing);
-        self.finish(&passes::count(engine, self.bounds.as_ref(), lay, control)?, control)
+        Ok(self.cluster(&passes::count(engine, self.bounds.as_ref(), lay, control)?, control)?.0)
     }
 
     fn fit_any(&self, points: &AnyPoints<'_>, control: &Control) -> Result<CliqueFit> {
+        self.check()?;
         let bounds = self.bounds.clone().unwrap_or_else(|| Bounds::of_any(points));
-        let (cells, cell_of_row) = self.count(&bounds, points, control)?;
+        let (cells, cell_of_row) = Cells::count(&Grid::new(&bounds, self.spacing)?, points, None, control)?;
         let (model, labels) = self.cluster(&cells, control)?;
         Ok(CliqueFit { model, labels: spread(&labels, &cell_of_row), cells, cell_of_row })
     }
 
-    fn count(&self, bounds: &Bounds, points: &AnyPoints<'_>, control: &Control) -> Result<(Cells, Vec<u32>)> {
-        self.check()?;
-        Cells::count(&Grid::new(bounds, self.spacing)?, points, None, control)
-    }
-
     /// The model, and the flat label of each cell.
     fn cluster(&self, cells: &Cells, control: &Control) -> Result<(CliqueModel, Vec<i32>)> {
-        self.check()?;
         let least = self.least_count(cells.total());
         let subspaces = if self.subspaces {
             search::dense_subspaces(self, cells, least, control)?

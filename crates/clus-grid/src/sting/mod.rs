@@ -64,27 +64,8 @@ impl Sting {
         Self { bounds: Some(bounds), ..self }
     }
 
-    /// Summarises a block of rows in the leaves of the grid over `bounds`, which must be the same for all blocks.
-    pub fn partial<F: Real>(
-        &self,
-        bounds: &Bounds,
-        points: &Points<'_, F>,
-        attributes: Option<&Points<'_, f64>>,
-        control: &Control,
-    ) -> Result<Cells> {
-        Ok(Cells::count(&self.grid(bounds)?, &points.erased(), attributes, control)?.0)
-    }
-
-    /// Builds the hierarchy over the [merged](Cells::merge) leaves of all the rows. The model keeps no rows.
-    pub fn finish(&self, leaves: Cells, control: &Control) -> Result<StingModel> {
-        let depth = match self.leaves {
-            Leaves::Depth(depth) => depth,
-            Leaves::Width(_) => leaves.grid.intervals().max().unwrap_or(1).next_power_of_two().ilog2() as usize,
-        };
-        StingModel::new(leaves, depth, self.min_points, control)
-    }
-
-    /// Fits the rows that an engine holds, in two passes, or in one with given [`bounds`](Self::bounds).
+    /// Fits the rows that an engine holds, in two passes, or in one with given [`bounds`](Self::bounds). The model
+    /// keeps no rows.
     pub fn fit_blocks(&self, engine: &impl GridEngine, control: &Control) -> Result<StingModel> {
         self.finish(passes::count(engine, self.bounds.as_ref(), |bounds| self.grid(bounds), control)?, control)
     }
@@ -110,6 +91,15 @@ impl Sting {
         let model = self.finish(leaves, control)?;
         let rows = Rows::new(model.leaves(), &leaf_of_row, attributes);
         Ok(model.with_rows(Some(rows)))
+    }
+
+    /// Builds the hierarchy over the leaves of all the rows. The model keeps no rows.
+    fn finish(&self, leaves: Cells, control: &Control) -> Result<StingModel> {
+        let depth = match self.leaves {
+            Leaves::Depth(depth) => depth,
+            Leaves::Width(_) => leaves.grid.intervals().max().unwrap_or(1).next_power_of_two().ilog2() as usize,
+        };
+        StingModel::new(leaves, depth, self.min_points, control)
     }
 
     fn grid(&self, bounds: &Bounds) -> Result<Grid> {

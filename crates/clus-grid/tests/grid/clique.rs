@@ -2,10 +2,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use clus_core::generator;
+use clus_grid::blocks::InMemory;
 use clus_grid::{Bounds, Clique, CliqueFit, Control, Fit, Points, Predict, describe};
 use rand::RngExt;
 
-use crate::{Rows, bin, flood, holds, part, refuses, sample};
+use crate::{Rows, bin, flood, holds, refuses, sample};
 
 fn cube(dims: usize, top: u32) -> Bounds {
     Bounds::new(vec![(0.0, f64::from(top)); dims]).unwrap()
@@ -98,11 +99,8 @@ fn descriptions_are_short() {
 #[test]
 fn any_split_of_the_rows_gives_the_same_model() {
     let (points, control) = (sample(&mut generator(3, 0), 300_000, 3, 1000), Control::new());
-    let parts = [200_000..300_000, 0..1, 1..200_000].map(|rows| part(&points, rows));
-    let bounds = parts.iter().map(Bounds::of).reduce(|a, b| a.merge(b).unwrap()).unwrap();
-    for clique in [Clique::new(), Clique::new().intervals(500).min_points(700)] {
-        let partials = parts.iter().map(|part| clique.partial(&bounds, part, &control).unwrap());
-        let model = clique.finish(&partials.reduce(|a, b| a.merge(&b).unwrap()).unwrap(), &control).unwrap();
+    for (clique, block_rows) in [(Clique::new(), 299_999), (Clique::new().intervals(500).min_points(700), 70_000)] {
+        let model = clique.fit_blocks(&InMemory::new(&points, block_rows).unwrap(), &control).unwrap();
         let fit = clique.fit(&points).unwrap();
         assert!(model == fit.model && model.predict(&points).unwrap() == fit.labels);
     }

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use clus_core::{Moments, generator};
+use clus_grid::blocks::InMemory;
 use clus_grid::{Bounds, Control, Fit, Points, Predict, Query, Sting, StingModel};
 use rand::RngExt;
 
@@ -69,7 +70,7 @@ fn a_query_finds_what_judging_every_cell_finds() {
 }
 
 #[test]
-fn fitting_adding_merging_and_the_three_steps_agree() {
+fn fitting_adding_merging_and_blocks_agree() {
     let (points, control) = (sample(&mut generator(0, 0), 150_000, 2, 32), Control::new());
     let values = attributes(&points);
     let [first, second] = [0..50, 50..150_000].map(|rows| (part(&points, rows.clone()), part(&values, rows)));
@@ -87,13 +88,10 @@ fn fitting_adding_merging_and_the_three_steps_agree() {
         assert_eq!(model.predict(&points), whole.predict(&points));
     }
 
-    let [a, b] =
-        [first, second].map(|it| sting(2).partial(&Bounds::of(&points), &it.0, Some(&it.1), &control).unwrap());
-    let finished = sting(2).finish(b.merge(&a).unwrap(), &control).unwrap();
-    assert_levels_summarise(&finished, &points, &values);
-    assert_eq!(finished.predict(&points), whole.predict(&points));
-    refuses(finished.query(&query, &control), "keeps no rows");
-    refuses(finished.query(&query.exact(false), &control).unwrap().labels(), "keeps no rows");
+    let in_blocks = sting(2).fit_blocks(&InMemory::new(&points, 40_000).unwrap(), &control).unwrap();
+    assert_eq!(in_blocks.leaves().counts(), whole.leaves().counts());
+    assert_eq!(in_blocks.predict(&points), whole.predict(&points));
+    refuses(in_blocks.query(&Query::new(), &control).unwrap().labels(), "keeps no rows");
 }
 
 #[test]

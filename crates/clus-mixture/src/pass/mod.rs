@@ -18,7 +18,8 @@ use clus_metric::vectorized;
 pub(crate) use self::answers::{Answers, answer};
 use self::densities::{Block, Packed};
 use self::sums::Sums;
-use crate::{Covariance, MixtureModel, Statistics};
+use crate::statistics::Statistics;
+use crate::{Covariance, MixtureModel};
 
 /// The rows of a block: a multiple of 64, and of three vectors of any width.
 const BLOCK: usize = 192;

@@ -5,7 +5,8 @@ use clus::grid::{CliqueModel, StingModel};
 use clus::metric::Metric;
 use clus::mixture::MixtureModel;
 use clus::mixture::passes::Expect;
-use clus::partition::{KMeansModel, MedoidRows};
+use clus::partition::KMeansModel;
+use clus::partition::passes::MedoidRows;
 use clus::{Points, Predict};
 use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::exceptions::PyTypeError;
@@ -66,7 +67,7 @@ pickled_class! {
             let found = mixture.fit_blocks(engine, control)?;
             let last = Expect { model: found.model, regularisation: 0.0 };
             let log_likelihood = engine.run(&last, control)?.log_likelihood();
-            Ok((Self(Fitted::Mixture(last.model)), log_likelihood, found.history.len(), found.converged))
+            Ok((Self(Fitted::Mixture(last.model)), log_likelihood, found.rounds, found.converged))
         })
     }
 

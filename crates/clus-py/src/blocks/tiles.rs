@@ -1,7 +1,8 @@
 //! The steps of DBSCAN in tiles.
 
 use clus::Weighted;
-use clus::density::{Dbscan, TiledModel, Tiling};
+use clus::density::Dbscan;
+use clus::density::tiles::{TiledModel, Tiling};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
