@@ -1,12 +1,12 @@
-//! `-k auto` and `--eps auto`: choosing a parameter from the data, and saying why.
+//! `-k auto`: choosing the number of clusters from the data, and saying why.
 
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use clus::eval::{self, Choice, Sweep, sample_rows};
+use clus::Control;
+use clus::eval::{Choice, Sweep, sample_rows};
 use clus::plot::{Figure, score_curve};
-use clus::{Control, Dissimilarity};
 
 use crate::job::Job;
 use crate::output::say;
@@ -95,21 +95,4 @@ impl Count {
     pub fn beside(&self, figure: Figure) -> Figure {
         self.curve.iter().cloned().fold(figure, Figure::beside)
     }
-}
-
-/// The given eps, or the one at the knee of the k-distance curve.
-pub fn eps(Auto(given): Auto<f64>, job: &Job, items: &dyn Dissimilarity, min_samples: usize) -> Result<f64> {
-    if let Some(eps) = given {
-        return Ok(eps);
-    }
-    ensure!(job.weights.is_none(), "--eps auto counts rows, so it cannot go with --weights; give a number");
-    let choice = job.run(|control| eval::choose_eps(items, min_samples, control))?;
-    // The number that is printed gives the same clusters again.
-    let eps = digits(choice.eps * 1.001, 4);
-    let percent = 100 * choice.distances.partition_point(|&distance| distance <= eps) / choice.distances.len();
-    say(format!(
-        "Chose --eps {eps}: the sorted distances to neighbour {} bend upwards there, and {percent}% are within it.",
-        min_samples.max(2) - 1
-    ));
-    Ok(eps)
 }

@@ -9,8 +9,8 @@ use clus::grid::{Cells, Interval, Region, describe};
 use serde_json::{Value, json};
 
 use crate::job::Job;
-use crate::labelled::Style;
 use crate::output::{Output, say};
+use crate::style::Style;
 use crate::words::{count, excerpt};
 
 #[derive(Debug, Args)]
@@ -23,7 +23,7 @@ pub struct CellOptions {
 
 impl CellOptions {
     pub fn open(&self) -> Result<Option<Output>> {
-        self.cells.as_deref().map(|path| Output::open(Some(path))).transpose()
+        Output::optional(self.cells.as_deref())
     }
 }
 

@@ -63,8 +63,7 @@ pub fn words(name: &str) -> Vec<String> {
         .collect()
 }
 
-/// The columns in lists such as `a,b`, each once. A name may itself hold commas.
-/// The columns that some lists of names or numbers stand for, each once.
+/// The columns in lists of names or numbers such as `a,b`, each once. A name may itself hold commas.
 pub fn find_all(table: &Table, lists: &[String]) -> Result<Vec<usize>> {
     let mut columns = Vec::new();
     for list in lists {

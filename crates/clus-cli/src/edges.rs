@@ -13,10 +13,11 @@ use crate::columns::{find_all, words};
 use crate::formats::Format;
 use crate::gaps::Gaps;
 use crate::job::Job;
-use crate::labelled::{self, Added, Style, as_text};
+use crate::labelled::{self, Added};
 use crate::options::ClusterOptions;
 use crate::output::say;
 use crate::report::Report;
+use crate::style::{Style, as_text};
 use crate::table::Table;
 use crate::words::{excerpt, list};
 
@@ -111,7 +112,7 @@ impl Nodes {
     }
 
     fn write_typed(&self, job: &Job, Report { labels, mut added, .. }: Report) -> Result<()> {
-        added.insert(0, Added { name: "cluster".into(), values: labels.iter().map(|&label| label.into()).collect() });
+        added.insert(0, Added::clusters(&labels));
         if job.output.format == Format::Numpy {
             return labelled::write_array(&job.output, labels.len(), &added, &Gaps::default());
         }

@@ -79,40 +79,56 @@ fn cells_of(cluster: usize, dims: &[usize], regions: &Regions, region: Region) -
 }
 
 fn grid(job: &Job, labels: &[i32], cells: impl Iterator<Item = Cell>) -> Result<Figure> {
-    let layout = in_table_units(job, Layout::of_columns(&read(job)?, &job.names(), labels)?)?;
+    let layout = in_table_units(job.scaling.as_deref(), Layout::of_columns(&read(job)?, &job.names(), labels)?)?;
     Ok(Scatter::new(&layout, labels)?.cells(cells)?.figure())
 }
 
 /// The columns where they show what the metric measures, and else a map of the distances.
 pub fn layout(job: &Job, space: &Space) -> Result<Layout> {
-    match space.metric() {
-        Some(Metric::Haversine) => {
-            let swapped = read(job)?.rows().flat_map(|place| [place[1], place[0]]).collect();
-            let names = job.names();
+    let points = shows_columns(job, space).then(|| read(job)).transpose()?;
+    layout_of(job, space, points.as_ref(), job.scaling.as_deref())
+}
+
+/// Like [`layout`], from points that have been read already and standardised by `scaling`.
+pub fn layout_of(
+    job: &Job,
+    space: &Space,
+    points: Option<&Points<'_, f64>>,
+    scaling: Option<&[Scale]>,
+) -> Result<Layout> {
+    let names = job.names();
+    match points.filter(|_| shows_columns(job, space)) {
+        Some(places) if space.metric() == Some(&Metric::Haversine) => {
+            let swapped = places.rows().flat_map(|place| [place[1], place[0]]).collect();
             Ok(Layout::of_points(&Points::from_vec(swapped, 2)?, &[&names[1], &names[0]])?)
         }
-        Some(metric) if job.columns.len() <= 2 || depends_on_units(metric) => coordinates(job),
-        _ => job.run(|control| Layout::of_distances(space.items(), control)),
+        Some(points) => in_table_units(scaling, Layout::of_points(points, &names)?),
+        None => job.run(|control| Layout::of_distances(space.items(), control)),
     }
 }
 
-fn coordinates(job: &Job) -> Result<Layout> {
-    in_table_units(job, Layout::of_points(&read(job)?, &job.names())?)
+fn shows_columns(job: &Job, space: &Space) -> bool {
+    space.metric().is_some_and(|metric| job.columns.len() <= 2 || depends_on_units(metric))
 }
 
-fn in_table_units(job: &Job, layout: Layout) -> Result<Layout> {
-    let Some(scales) = &job.scaling else { return Ok(layout) };
+fn coordinates(job: &Job) -> Result<Layout> {
+    in_table_units(job.scaling.as_deref(), Layout::of_points(&read(job)?, &job.names())?)
+}
+
+fn in_table_units(scaling: Option<&[Scale]>, layout: Layout) -> Result<Layout> {
+    let Some(scales) = scaling else { return Ok(layout) };
     Ok(layout.unscaled(&Vec::from_iter(scales.iter().map(|scale| (scale.mean, scale.unit()))))?)
 }
 
 /// The rows in use, as they were clustered. A gap, which FASTCLUS allows, stands at the mean of its column.
 fn read(job: &Job) -> Result<Points<'static, f64>> {
-    let (mut values, dims) = (job.table.numbers(&job.columns)?, job.columns.len());
-    job.gaps.remove_from(&mut values, dims);
+    let (mut values, dims) = (job.numbers(&job.columns)?, job.columns.len());
     job.scaling.iter().for_each(|scales| Scale::apply(scales, &mut values));
-    let scales = Scale::of_columns(&values, dims, None);
-    for (value, scale) in values.iter_mut().zip(scales.iter().cycle()).filter(|(value, _)| value.is_nan()) {
-        *value = scale.mean;
+    if values.iter().any(|value| value.is_nan()) {
+        let scales = Scale::of_columns(&values, dims, None);
+        for (value, scale) in values.iter_mut().zip(scales.iter().cycle()).filter(|(value, _)| value.is_nan()) {
+            *value = scale.mean;
+        }
     }
     job.check(Points::from_vec(values, dims))
 }

@@ -22,16 +22,16 @@ const DEFAULT_NEIGHBORS: usize = 10;
 #[command(next_help_heading = "Graph")]
 pub struct GraphOptions {
     /// Join the rows at this distance or less
-    #[arg(long, allow_negative_numbers = true, conflicts_with_all = ["neighbors", "threshold", "gamma", "edges"])]
+    #[arg(long, conflicts_with_all = ["neighbors", "threshold", "gamma", "edges"])]
     radius: Option<f64>,
     /// Join each row to this many nearest others [default: 10, or fewer in a small table]
     #[arg(long, alias = "n-neighbors", value_name = "ROWS", conflicts_with_all = ["threshold", "gamma", "edges"])]
     neighbors: Option<usize>,
     /// Join the rows whose similarity is above this: the cosine, or 1 - distance under another --metric than euclidean
-    #[arg(long, value_name = "SIMILARITY", allow_negative_numbers = true)]
+    #[arg(long, value_name = "SIMILARITY")]
     threshold: Option<f64>,
     /// Use the similarity exp(-GAMMA * distance^2); without --threshold it joins all pairs
-    #[arg(long, allow_negative_numbers = true, conflicts_with = "edges")]
+    #[arg(long, conflicts_with = "edges")]
     gamma: Option<f64>,
     /// The table is a list of edges: two columns of node names, and perhaps one of weights
     #[arg(long, conflicts_with_all = ["metric", "p", "scale"])]

@@ -35,6 +35,15 @@ impl Job {
     pub fn new(input: &InputOptions, options: &OutputOptions) -> Result<Self> {
         Ok(Self {
             output: Output::open(options.output.as_deref())?,
+            json: options.json,
+            ..Self::without_output(input)?
+        })
+    }
+
+    /// Opens the table of a job that writes no labels.
+    pub fn without_output(input: &InputOptions) -> Result<Self> {
+        Ok(Self {
+            output: Output::unused(),
             table: open_table(input)?,
             columns: Vec::new(),
             gaps: Gaps::default(),
@@ -42,7 +51,7 @@ impl Job {
             scaling: None,
             wants_scale: false,
             advises_scale: true,
-            json: options.json,
+            json: false,
             save: None,
             plot: None,
         })
@@ -55,7 +64,7 @@ impl Job {
 
     /// Also opens the file for the model, if there is one.
     pub fn saving(self, options: &SaveOptions) -> Result<Self> {
-        Ok(Self { save: options.save.as_deref().map(|path| Output::open(Some(path))).transpose()?, ..self })
+        Ok(Self { save: Output::optional(options.save.as_deref())?, ..self })
     }
 
     /// Chooses the numeric columns and reads them. `weights` names a column of row weights.
@@ -128,6 +137,13 @@ impl Job {
         self.leave_out((0..self.table.len()).filter(|&row| gaps(row) >= if complete { 1 } else { dims }).collect())?;
         self.gaps.remove_from(&mut values, dims);
         self.scale(&mut values);
+        Ok(values)
+    }
+
+    /// Some columns of the rows in use, in the table's units and with NaN for a gap.
+    pub fn numbers(&self, columns: &[usize]) -> Result<Vec<f64>> {
+        let mut values = self.table.numbers(columns)?;
+        self.gaps.remove_from(&mut values, columns.len());
         Ok(values)
     }
 

@@ -4,7 +4,6 @@
 //! can turn into a spreadsheet formula. In other formats a cell has a type, and text that CSV would make a formula is
 //! marked as text.
 
-use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
@@ -13,7 +12,11 @@ use arrow_schema::Schema;
 use crate::formats::{Format, Heading, numpy, parquet, push_cell};
 use crate::gaps::Gaps;
 use crate::output::Output;
-use crate::table::{Batches, Decimal, Table, is_gap};
+use crate::style::{Style, as_text};
+use crate::table::{Batches, Table};
+
+/// The name of the column of labels.
+pub const CLUSTER: &str = "cluster";
 
 /// A column of results, with one value for each row that the job used. NaN leaves a cell empty.
 pub struct Added {
@@ -32,7 +35,7 @@ pub fn free_name(table: &Table, name: &str) -> String {
     free
 }
 
-/// Writes every row. The added cells of a row with a gap are empty. The first added column holds the clusters.
+/// Writes every row. The added cells of a row with a gap are empty.
 pub fn write(output: &Output, table: &Table, added: &[Added], gaps: &Gaps) -> Result<()> {
     match output.format {
         Format::Text | Format::Tsv => output.write(|out| write_text(out, output.format, table, added, gaps)),
@@ -45,6 +48,14 @@ pub fn write(output: &Output, table: &Table, added: &[Added], gaps: &Gaps) -> Re
 }
 
 impl Added {
+    pub fn clusters(labels: &[i32]) -> Self {
+        Self { name: CLUSTER.into(), values: labels.iter().map(|&label| label.into()).collect() }
+    }
+
+    fn is_whole(&self) -> bool {
+        self.name == CLUSTER
+    }
+
     fn at(&self, row: usize, gaps: &Gaps) -> f64 {
         gaps.position(row).map_or(f64::NAN, |position| self.values[position])
     }
@@ -54,7 +65,9 @@ impl Added {
 pub fn write_array(output: &Output, rows: usize, added: &[Added], gaps: &Gaps) -> Result<()> {
     let values = (0..rows).flat_map(|row| added.iter().map(move |column| column.at(row, gaps)));
     match added {
-        [_] if gaps.0.is_empty() => numpy::write(output, &[rows], [Ok(values.map(|label| label as i64).collect())]),
+        [only] if only.is_whole() && gaps.0.is_empty() => {
+            numpy::write(output, &[rows], [Ok(values.map(|label| label as i64).collect())])
+        }
         [_] => numpy::write(output, &[rows], [Ok(values.collect())]),
         _ => numpy::write(output, &[rows, added.len()], [Ok(values.collect())]),
     }
@@ -68,7 +81,8 @@ pub fn write_parquet(
     added: &[Added],
     gaps: &Gaps,
 ) -> Result<()> {
-    let headings: Vec<_> = names.enumerate().map(|(at, name)| Heading { name, is_whole: at == 0 }).collect();
+    let headings: Vec<_> =
+        names.zip(added).map(|(name, column)| Heading { name, is_whole: column.is_whole() }).collect();
     let fields = schema.fields().iter().cloned().chain(headings.iter().map(|heading| heading.field().into()));
     let mut rows = 0..0;
     let batches = batches.map(|columns| {
@@ -80,13 +94,6 @@ pub fn write_parquet(
         Ok(columns)
     });
     parquet::write(output, Schema::new_with_metadata(fields.collect::<Vec<_>>(), schema.metadata().clone()), batches)
-}
-
-/// An apostrophe keeps a spreadsheet from running text as a formula.
-pub fn as_text(text: &str) -> Cow<'_, str> {
-    let is_value = || Decimal::Point.parse(text).is_some() || is_gap(text);
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && !is_value();
-    if is_formula { format!("'{text}").into() } else { text.into() }
 }
 
 fn write_text(out: &mut dyn Write, format: Format, table: &Table, added: &[Added], gaps: &Gaps) -> Result<()> {
@@ -124,32 +131,4 @@ fn write_text(out: &mut dyn Write, format: Format, table: &Table, added: &[Added
         }
         line.push(b'\n');
     })
-}
-
-/// The marks with which numbers are written.
-#[derive(Clone, Copy)]
-pub struct Style {
-    pub separator: u8,
-    pub decimal: u8,
-}
-
-impl Style {
-    /// The marks of the input, so that whatever saved it can open the output.
-    pub fn of(table: &Table) -> Self {
-        let separator = table.layout.separator;
-        Self {
-            separator,
-            decimal: if table.decimal == Some(Decimal::Comma) && separator != b',' { b',' } else { b'.' },
-        }
-    }
-
-    /// Appends a number with all its digits, or nothing for NaN.
-    pub fn push(self, line: &mut Vec<u8>, value: f64) {
-        if value == f64::from(value as i32) {
-            line.extend_from_slice(itoa::Buffer::new().format(value as i32).as_bytes());
-        } else if !value.is_nan() {
-            let mut buffer = zmij::Buffer::new();
-            line.extend(buffer.format(value).bytes().map(|byte| if byte == b'.' { self.decimal } else { byte }));
-        }
-    }
 }

@@ -6,6 +6,7 @@ mod cells;
 mod columns;
 mod commands;
 mod edges;
+mod eps;
 mod figures;
 mod formats;
 mod gaps;
@@ -20,6 +21,7 @@ mod progress;
 mod report;
 mod scaling;
 mod space;
+mod style;
 mod table;
 mod words;
 

@@ -88,6 +88,20 @@ pub struct SaveOptions {
     pub save: Option<PathBuf>,
 }
 
+/// What a subcommand takes if a matrix of distances can speed it up.
+#[derive(Debug, Args)]
+pub struct MemoryOptions {
+    /// The most memory for a matrix of distances; it changes only the time [default: 2000]
+    #[arg(long, value_name = "MB")]
+    memory_budget: Option<usize>,
+}
+
+impl MemoryOptions {
+    pub fn bytes(&self) -> Option<usize> {
+        self.memory_budget.map(|megabytes| megabytes.saturating_mul(1_000_000))
+    }
+}
+
 fn separator(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),

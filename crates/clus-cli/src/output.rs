@@ -6,6 +6,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
@@ -17,6 +18,8 @@ use crate::formats::Format;
 
 /// Each draft, and the file that it is to replace.
 static DRAFTS: Mutex<Vec<(TempPath, PathBuf)>> = Mutex::new(Vec::new());
+
+static STANDARD_OUTPUT_IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
 fn drafts() -> MutexGuard<'static, Vec<(TempPath, PathBuf)>> {
     DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -47,10 +50,26 @@ impl Output {
     /// Opens a draft of the file at `path`, or standard output for `None` and `-`.
     pub fn open(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|&path| path != "-") else {
-            return Ok(Self { file: None, path: "standard output".into(), format: Format::Text });
+            let was_taken = STANDARD_OUTPUT_IS_TAKEN.swap(true, Ordering::Relaxed);
+            ensure!(!was_taken, "two outputs cannot both go to standard output; name a file for one of them");
+            return Ok(Self::standard());
         };
         let format = Format::of(path).with_context(|| cannot_write(path))?;
         Ok(Self { file: Some(draft(path).with_context(|| cannot_write(path))?), path: path.into(), format })
+    }
+
+    /// Opens an output that is written only on request.
+    pub fn optional(path: Option<&Path>) -> Result<Option<Self>> {
+        path.map(|path| Self::open(Some(path))).transpose()
+    }
+
+    /// Stands in for an output that is never written, and leaves standard output free for another.
+    pub fn unused() -> Self {
+        Self::standard()
+    }
+
+    fn standard() -> Self {
+        Self { file: None, path: "standard output".into(), format: Format::Text }
     }
 
     /// Writes text, which must not pass for another format.

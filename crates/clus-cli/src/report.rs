@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::job::Job;
-use crate::labelled::{self, Added};
+use crate::labelled::{self, Added, CLUSTER};
 use crate::model::{Model, ModelFile};
 use crate::output::say;
 use crate::words::{count, digits, list};
@@ -50,14 +50,11 @@ impl Report {
         if job.json {
             return job.output.write_json(&self.into_json(job));
         }
-        let name = labelled::free_name(&job.table, "cluster");
-        if name != "cluster" {
+        let name = labelled::free_name(&job.table, CLUSTER);
+        if name != CLUSTER {
             say(format!("The table already has a cluster column, so the new one is {name}."));
         }
-        self.added.insert(
-            0,
-            Added { name: "cluster".into(), values: self.labels.iter().map(|&label| label.into()).collect() },
-        );
+        self.added.insert(0, Added::clusters(&self.labels));
         labelled::write(&job.output, &job.table, &self.added, &job.gaps)
     }
 
@@ -88,6 +85,19 @@ impl Report {
             labels: positions().map(|position| Some(self.labels[position?])).collect(),
         }
     }
+}
+
+/// The figures of a fit that goes in rounds. It also says so if they ran out.
+pub fn rounds(rounds: usize, converged: bool) -> [(&'static str, Value); 2] {
+    [("rounds", rounds.into()), convergence(converged)]
+}
+
+/// The figure of whether a fit settled. It also says so if not.
+pub fn convergence(converged: bool) -> (&'static str, Value) {
+    if !converged {
+        say("The fit had not settled at its last round; --max-iter allows more.");
+    }
+    ("converged", converged.into())
 }
 
 /// A value with no more digits than a reader wants.

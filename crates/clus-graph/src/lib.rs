@@ -5,7 +5,7 @@ mod graph;
 mod spectral;
 mod whispers;
 
-pub use clus_core::{Control, Dissimilarity, Error, Fit, Labels, Points, Result};
+pub use clus_core::{Control, Dissimilarity, Error, Fit, Labels, Points, Progress, Result};
 pub use clus_metric::{self as metric, Metric, WithMetric};
 pub use graph::{Adjacency, Edge, Graph, Similarity};
 pub use petgraph;

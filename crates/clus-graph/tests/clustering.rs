@@ -56,7 +56,7 @@ fn whispers_ends_with_a_winning_label_at_every_node() {
 #[test]
 fn whispers_stops_at_its_limit() {
     let fit = ChineseWhispers::new().max_iter(1).fit(&random_graph(0, 500, 3000, 20, 0)).unwrap();
-    assert_eq!((fit.sweeps, fit.converged), (1, false));
+    assert_eq!((fit.rounds, fit.converged), (1, false));
 }
 
 #[test]

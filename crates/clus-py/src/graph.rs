@@ -97,7 +97,7 @@ impl NativeGraph {
         Ok(())
     }
 
-    /// The labels, the agreement, the sweeps, and whether those sufficed.
+    /// The labels, the agreement, the rounds, and whether those sufficed.
     fn whispers<'py>(
         &self,
         py: Python<'py>,
@@ -116,7 +116,7 @@ impl NativeGraph {
         let whispers = ChineseWhispers::new().weighting(weighting).max_iter(max_iter).runs(runs).seed(seed);
         let graph = self.get()?;
         let fit = run(py, threads, |control| whispers.fit_with(graph, control))?;
-        Ok((labels(py, Ok(fit.labels))?, fit.agreement.into_pyarray(py), fit.sweeps, fit.converged))
+        Ok((labels(py, Ok(fit.labels))?, fit.agreement.into_pyarray(py), fit.rounds, fit.converged))
     }
 
     fn spectral<'py>(

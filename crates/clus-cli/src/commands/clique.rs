@@ -19,10 +19,10 @@ pub struct Arguments {
     #[arg(long, value_name = "COUNT", conflicts_with = "cell_width")]
     intervals: Option<usize>,
     /// The width of the intervals instead
-    #[arg(long, value_name = "WIDTH", allow_negative_numbers = true)]
+    #[arg(long, value_name = "WIDTH")]
     cell_width: Option<f64>,
     /// A cell is dense if its share of the rows is above this [default: 0.02]
-    #[arg(long, value_name = "SHARE", conflicts_with = "min_points", allow_negative_numbers = true)]
+    #[arg(long, value_name = "SHARE", conflicts_with = "min_points")]
     threshold: Option<f64>,
     /// A cell is dense if it has this many rows instead
     #[arg(long, value_name = "ROWS")]

@@ -2,15 +2,14 @@ use anyhow::Result;
 use clap::Args;
 use clus::Fit;
 use clus::density::{Dbscan, Role};
-use clus::index::Index;
-use clus::plot::{Figure, k_distance};
 
-use crate::auto::{self, Auto};
+use crate::auto::Auto;
+use crate::eps::Curve;
 use crate::figures;
 use crate::job::Job;
 use crate::labelled::Added;
 use crate::model::Model;
-use crate::noise::{NoiseOptions, advise_eps};
+use crate::noise::NoiseOptions;
 use crate::options::{ClusterOptions, SaveOptions};
 use crate::report::Report;
 use crate::space::{MetricOptions, Space};
@@ -19,7 +18,7 @@ use crate::space::{MetricOptions, Space};
 #[derive(Debug, Args)]
 pub struct Arguments {
     /// Rows at this distance or less are neighbours; "auto" takes the knee of the k-distance curve
-    #[arg(long, allow_negative_numbers = true)]
+    #[arg(long)]
     eps: Auto<f64>,
     /// A core row has this many neighbours, itself included
     #[arg(long, value_name = "ROWS", default_value_t = 5)]
@@ -44,13 +43,14 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let mut job = Job::open(&arguments.shared)?.saving(&arguments.save)?;
     let space =
         Space::read_weighted(&mut job, &arguments.shared.columns, &arguments.metric, arguments.weights.as_deref())?;
-    let eps = auto::eps(arguments.eps, &job, space.items(), arguments.min_samples)?;
+    let mut curve = Curve::new(&job, space.items(), arguments.min_samples);
+    let eps = arguments.eps.0.map_or_else(|| curve.choose(), Ok)?;
     let dbscan = Dbscan::new(eps, arguments.min_samples);
     let fit = job.run(|control| match &job.weights {
         Some(weights) => dbscan.fit_weighted(space.items(), weights, control),
         None => dbscan.fit_with(space.items(), control),
     })?;
-    advise_eps(&job, &space, &fit.labels, ("--eps", eps), arguments.min_samples)?;
+    curve.advise(&fit.labels, "--eps", eps)?;
 
     let roles = fit.roles();
     let count = |wanted: Role| roles.iter().filter(|&&role| role == wanted).count().into();
@@ -59,16 +59,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
         || Added { name: "core".into(), values: roles.iter().map(|&role| f64::from(role == Role::Core)).collect() };
     let (labels, added) =
         (arguments.noise.apply(&job, &space, fit.labels)?, arguments.roles.then(cores).into_iter().collect());
-    figures::draw(&job.plot, || figure(&job, &space, &labels, eps, arguments.min_samples))?;
+    figures::draw(&job.plot, || curve.beside(figures::items(&job, &space, &labels)?, eps))?;
     Report { labels, facts, added, model: Some(Model::Dbscan { model: fit.model, rows: space }) }.write(&job)
-}
-
-/// The rows, beside the curve from which eps is chosen. That curve counts rows, so it says nothing of weighted ones.
-fn figure(job: &Job, space: &Space, labels: &[i32], eps: f64, min_samples: usize) -> Result<Figure> {
-    let (rows, samples) = (figures::items(job, space, labels)?, min_samples.max(2));
-    if job.weights.is_some() || samples > labels.len() {
-        return Ok(rows);
-    }
-    let distances = job.run(|control| Index::new_with(space.items(), control)?.core_distances(samples, control))?;
-    Ok(rows.beside(k_distance(&distances, samples - 1, Some(eps))?))
 }

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use crate::formats::{Format, Heading, numpy, parquet};
 use crate::job::Job;
-use crate::labelled::Style;
 use crate::options::{ColumnOptions, InputOptions, OutputOptions};
 use crate::space::{MetricOptions, Space};
+use crate::style::Style;
 
 /// Write the distance between every two rows
 #[derive(Debug, Args)]

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use clus::mixture::{Covariance, GaussianMixture};
+use clus::mixture::{Covariance, GaussianMixture, Start};
 use clus::{Fit, Predict, Weighted};
 
 use crate::auto::{Auto, BY_BIC, SweepOptions};
@@ -9,8 +9,7 @@ use crate::job::Job;
 use crate::labelled::Added;
 use crate::model::Model;
 use crate::options::{ClusterOptions, SaveOptions};
-use crate::output::say;
-use crate::report::Report;
+use crate::report::{Report, rounds};
 
 /// Fit a mixture of k Gaussians, whose clusters may overlap and differ in shape
 #[derive(Debug, Args)]
@@ -26,6 +25,9 @@ pub struct Arguments {
     /// Add a column for each cluster, with the probability that the row belongs to it
     #[arg(long)]
     probabilities: bool,
+    /// How the rows are first split into groups
+    #[arg(long, value_enum, default_value_t = Init::Kmeans)]
+    init: Init,
     /// How many starts to try; the most likely fit wins
     #[arg(long, default_value_t = 5)]
     restarts: usize,
@@ -38,7 +40,7 @@ pub struct Arguments {
     /// What is added to each variance, so that no component collapses
     #[arg(long, value_name = "VARIANCE", default_value_t = 1e-6)]
     reg_covar: f64,
-    /// A column that says how many times each row counts
+    /// A column of row weights; a weight of 2 counts as the row given twice
     #[arg(long, value_name = "COLUMN")]
     weights: Option<String>,
     #[command(flatten)]
@@ -56,6 +58,20 @@ enum Form {
     Spherical,
 }
 
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Init {
+    /// One run of k-means
+    Kmeans,
+    /// One round of k-means from k-means++
+    #[value(name = "k-means++", alias = "kmeans++")]
+    PlusPlus,
+    /// One round of k-means from random rows
+    #[value(name = "random_from_data")]
+    RandomFromData,
+    /// Random groups of equal size
+    Random,
+}
+
 pub fn run(arguments: Arguments) -> Result<()> {
     let mixture = |k| {
         GaussianMixture::new(k)
@@ -64,6 +80,12 @@ pub fn run(arguments: Arguments) -> Result<()> {
                 Form::Tied => Covariance::Tied,
                 Form::Diagonal => Covariance::Diagonal,
                 Form::Spherical => Covariance::Spherical,
+            })
+            .start(match arguments.init {
+                Init::Kmeans => Start::KMeans,
+                Init::PlusPlus => Start::PlusPlus,
+                Init::RandomFromData => Start::RandomRows,
+                Init::Random => Start::RandomGroups,
             })
             .seed(arguments.shared.seed)
             .restarts(arguments.restarts)
@@ -88,9 +110,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
         }
         None => mixture.fit_with(&points, control).and_then(|fit| Ok((fit.model.criteria(&points, control)?, fit))),
     })?;
-    if !fit.converged {
-        say("The likelihood was still changing at the last round; raise --max-iter.");
-    }
     let mut report = Report::new(job.run(|control| fit.model.predict_with(&points, control))?);
     if arguments.probabilities {
         let table = job.run(|control| fit.model.probabilities(&points, control))?;
@@ -104,9 +123,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
         ("log_likelihood", criteria.log_likelihood.into()),
         ("bic", criteria.bic.into()),
         ("aic", criteria.aic.into()),
-        ("rounds", fit.history.len().into()),
-        ("converged", fit.converged.into()),
     ];
+    report.facts.extend(rounds(fit.rounds, fit.converged));
     figures::draw(&job.plot, || Ok(count.beside(figures::ellipses(&job, &fit.model, &report.labels)?)))?;
     Report { model: Some(Model::Gmm(fit.model)), ..report }.write(&job)
 }

@@ -19,6 +19,9 @@ pub struct Arguments {
     /// Smaller groups are noise
     #[arg(long, value_name = "ROWS", default_value_t = 5)]
     min_cluster_size: usize,
+    /// Take the parts of a cluster that is larger than this
+    #[arg(long, value_name = "ROWS", conflicts_with = "leaf")]
+    max_cluster_size: Option<usize>,
     /// A row's density is judged by this many neighbours, itself included [default: --min-cluster-size]
     #[arg(long, value_name = "ROWS")]
     min_samples: Option<usize>,
@@ -26,7 +29,7 @@ pub struct Arguments {
     #[arg(long)]
     leaf: bool,
     /// Clusters that split off below this distance stay together
-    #[arg(long, value_name = "EPS", default_value_t = 0.0, allow_negative_numbers = true)]
+    #[arg(long, value_name = "EPS", default_value_t = 0.0)]
     selection_epsilon: f64,
     /// Accept a result with only one cluster
     #[arg(long)]
@@ -49,7 +52,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
         selection: if arguments.leaf { Selection::Leaf } else { Selection::ExcessOfMass },
         epsilon: arguments.selection_epsilon,
         allow_single_cluster: arguments.allow_single_cluster,
-        ..Extraction::new(arguments.min_cluster_size)
+        min_cluster_size: arguments.min_cluster_size,
+        max_cluster_size: arguments.max_cluster_size.unwrap_or(usize::MAX),
     });
     let hdbscan = arguments.min_samples.into_iter().fold(hdbscan, Hdbscan::min_samples);
     let mut job = Job::open(&arguments.shared)?.saving(&arguments.save)?;

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
 use clus::hier::{Agglomerative, Linkage};
 use clus::plot::{DendrogramOptions, dendrogram};
@@ -9,7 +9,7 @@ use clus::{Fit, Subset};
 use crate::auto::{Auto, BY_SILHOUETTE, SweepOptions};
 use crate::figures;
 use crate::job::Job;
-use crate::options::ClusterOptions;
+use crate::options::{ClusterOptions, MemoryOptions};
 use crate::output::Output;
 use crate::report::Report;
 use crate::space::{MetricOptions, Space};
@@ -28,7 +28,7 @@ pub struct Arguments {
     #[command(flatten)]
     sweep: SweepOptions,
     /// Cut the tree at this height
-    #[arg(long, allow_negative_numbers = true)]
+    #[arg(long)]
     height: Option<f64>,
     /// single, complete, average, weighted, centroid, median or ward [default: ward for euclidean, else average]
     #[arg(long)]
@@ -42,9 +42,8 @@ pub struct Arguments {
     /// Write the tree as SciPy's linkage matrix, in CSV; - is standard output
     #[arg(long, value_name = "FILE")]
     linkage_matrix: Option<PathBuf>,
-    /// The most memory for a matrix of distances; it changes only the time [default: 2000]
-    #[arg(long, value_name = "MB")]
-    memory_budget: Option<usize>,
+    #[command(flatten)]
+    memory: MemoryOptions,
     #[command(flatten)]
     metric: MetricOptions,
     #[command(flatten)]
@@ -52,9 +51,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let mut job = Job::open(&arguments.shared)?;
-    let open = |path: &Option<PathBuf>| path.as_deref().map(|path| Output::open(Some(path))).transpose();
-    let (newick, matrix) = (open(&arguments.newick)?, open(&arguments.linkage_matrix)?);
+    let mut job = open(&arguments)?;
+    let newick = Output::optional(arguments.newick.as_deref())?;
+    let matrix = Output::optional(arguments.linkage_matrix.as_deref())?;
     let names = arguments.names.map(|name| job.table.texts(job.table.find(&name)?)).transpose()?;
     let space = Space::read(&mut job, &arguments.shared.columns, &arguments.metric)?;
 
@@ -64,8 +63,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         } else {
             Linkage::Average
         });
-    let budget = arguments.memory_budget.map(|megabytes| megabytes.saturating_mul(1_000_000));
-    let method = budget.into_iter().fold(Agglomerative::new(linkage), Agglomerative::memory_budget);
+    let method = arguments.memory.bytes().into_iter().fold(Agglomerative::new(linkage), Agglomerative::memory_budget);
     let tree = job.run(|control| method.fit_with(space.items(), control))?;
     let settle = |k| {
         arguments.sweep.settle((k, BY_SILHOUETTE), &job, arguments.shared.seed, |sweep, rows, control| {
@@ -104,4 +102,17 @@ pub fn run(arguments: Arguments) -> Result<()> {
     }
     let facts = vec![("linkage", linkage.to_string().into())];
     cut.map_or(Ok(()), |labels| Report { facts, ..Report::new(labels) }.write(&job))
+}
+
+/// Without a cut there are no labels to write.
+fn open(Arguments { k, height, shared, .. }: &Arguments) -> Result<Job> {
+    if k.is_some() || height.is_some() {
+        return Job::open(shared);
+    }
+    let wants_labels = shared.output.output.is_some() || shared.output.json;
+    ensure!(!wants_labels, "-o and --json write the clusters, so they need -k or --height");
+    let plot = shared.plot.open()?;
+    let mut job = Job::without_output(&shared.input)?;
+    job.plot = plot;
+    Ok(job)
 }

@@ -4,15 +4,13 @@ use clus::eval::Criterion;
 use clus::metric::{Metric, WithMetric};
 use clus::partition::{KMeans, MiniBatchKMeans, Start};
 use clus::{Control, Fit, Points, Weighted};
-use serde_json::Value;
 
 use crate::auto::{Auto, BY_BIC, BY_SILHOUETTE, Rule, SweepOptions};
 use crate::figures;
 use crate::job::Job;
 use crate::model::Model;
 use crate::options::{ClusterOptions, SaveOptions};
-use crate::output::say;
-use crate::report::Report;
+use crate::report::{Report, rounds};
 
 /// Split the rows into k compact groups round their means
 #[derive(Debug, Args)]
@@ -121,7 +119,9 @@ pub fn run(Arguments { search, choose_by, spherical, mini_batch, weights, shared
         (vec![("inertia", fit.inertia.into()), ("batches", fit.state.steps.into())], fit.model, fit.labels)
     } else {
         let fit = fit(&kmeans(count.k), points, &job)?;
-        (rounds_facts(("inertia", fit.inertia), fit.rounds, fit.converged), fit.model, fit.labels)
+        let mut facts = vec![("inertia", fit.inertia.into())];
+        facts.extend(rounds(fit.rounds, fit.converged));
+        (facts, fit.model, fit.labels)
     };
     figures::draw(&job.plot, || Ok(count.beside(figures::points(&job, &labels)?)))?;
     Report { facts, model: Some(Model::KMeans(model)), ..Report::new(labels) }.write(&job)
@@ -136,12 +136,4 @@ where
         Some(weights) => parameters.fit_with(&Weighted::new(&points, weights)?, control),
         None => parameters.fit_with(&points, control),
     })
-}
-
-/// The figures of a fit that goes in rounds. It also says so if they ran out.
-pub fn rounds_facts(cost: (&'static str, f64), rounds: usize, converged: bool) -> Vec<(&'static str, Value)> {
-    if !converged {
-        say("The centres were still moving at the last round; raise --max-iter.");
-    }
-    vec![(cost.0, cost.1.into()), ("rounds", rounds.into()), ("converged", converged.into())]
 }

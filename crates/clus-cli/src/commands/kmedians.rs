@@ -4,13 +4,13 @@ use clus::Fit;
 use clus::metric::{Metric, WithMetric};
 use clus::partition::KMedians;
 
-use super::kmeans::{SearchOptions, rounds_facts};
+use super::kmeans::SearchOptions;
 use crate::auto::BY_SILHOUETTE;
 use crate::figures;
 use crate::job::Job;
 use crate::model::Model;
 use crate::options::{ClusterOptions, SaveOptions};
-use crate::report::Report;
+use crate::report::{Report, rounds};
 
 /// Split the rows into k groups round their medians, which outliers pull less than means
 #[derive(Debug, Args)]
@@ -40,7 +40,8 @@ pub fn run(Arguments { search, shared, save }: Arguments) -> Result<()> {
         sweep.by_silhouette(&items, &|k, control| Ok(kmedians(k).fit_with(&sample, control)?.labels), control)
     })?;
     let fit = job.run(|control| kmedians(count.k).fit_with(&points, control))?;
-    let facts = rounds_facts(("cost", fit.cost), fit.rounds, fit.converged);
+    let mut facts = vec![("cost", fit.cost.into())];
+    facts.extend(rounds(fit.rounds, fit.converged));
     figures::draw(&job.plot, || Ok(count.beside(figures::points(&job, &fit.labels)?)))?;
     Report { facts, model: Some(Model::KMedians(fit.model)), ..Report::new(fit.labels) }.write(&job)
 }

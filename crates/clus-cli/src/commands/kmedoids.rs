@@ -7,8 +7,8 @@ use crate::auto::{Auto, BY_SILHOUETTE, SweepOptions};
 use crate::figures;
 use crate::job::Job;
 use crate::model::Model;
-use crate::options::{ClusterOptions, SaveOptions};
-use crate::report::Report;
+use crate::options::{ClusterOptions, MemoryOptions, SaveOptions};
+use crate::report::{Report, convergence};
 use crate::space::{MetricOptions, Space};
 
 /// Split the rows into k groups round typical rows, under any distance
@@ -28,8 +28,8 @@ pub struct Arguments {
     /// Where PAM begins
     #[arg(long, value_enum, default_value_t = Init::Random)]
     init: Init,
-    /// The most passes of PAM over the rows
-    #[arg(long, value_name = "PASSES", default_value_t = 300)]
+    /// The most rounds of PAM over the rows
+    #[arg(long, value_name = "ROUNDS", default_value_t = 300)]
     max_iter: usize,
     /// The rows in a sample of CLARA [default: 80 + 4k]
     #[arg(long, value_name = "ROWS")]
@@ -37,6 +37,8 @@ pub struct Arguments {
     /// The failed swaps in a row that end a search of CLARANS [default: 1.25% of all, and at least 250]
     #[arg(long, alias = "maxneighbor", value_name = "SWAPS")]
     max_neighbors: Option<usize>,
+    #[command(flatten)]
+    memory: MemoryOptions,
     #[command(flatten)]
     shared: ClusterOptions,
     #[command(flatten)]
@@ -66,6 +68,7 @@ impl Arguments {
         let &Self { method, restarts, sample_size, max_neighbors, .. } = self;
         let start = if self.init == Init::Build { MedoidStart::Build } else { MedoidStart::Random };
         let kmedoids = KMedoids::new(k).start(start).max_iter(self.max_iter).seed(self.shared.seed);
+        let kmedoids = self.memory.bytes().into_iter().fold(kmedoids, KMedoids::memory_budget);
         match method {
             Method::Pam => kmedoids.restarts(restarts.unwrap_or(3)),
             Method::Clara => kmedoids.method(MedoidMethod::Clara { samples: restarts, sample_size }),
@@ -80,6 +83,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let Arguments { k, method, sample_size, max_neighbors, .. } = arguments;
     ensure!(sample_size.is_none() || method == Method::Clara, "--sample-size needs --method clara");
     ensure!(max_neighbors.is_none() || method == Method::Clarans, "--max-neighbors needs --method clarans");
+    ensure!(
+        arguments.init == Init::Random || method != Method::Clarans,
+        "CLARANS always begins at random, so it takes no --init"
+    );
     let mut job = Job::open(&arguments.shared)?.saving(&arguments.save)?;
     let space = Space::read(&mut job, &arguments.shared.columns, &arguments.metric)?;
     let count = arguments.sweep.settle((k, BY_SILHOUETTE), &job, arguments.shared.seed, |sweep, rows, control| {
@@ -93,7 +100,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let fit = job.run(|control| arguments.parameters(count.k).fit_with(space.items(), control))?;
     let medoids = job.save.as_ref().map(|_| space.select(fit.model.medoids())).transpose()?;
     let rows: Vec<usize> = fit.model.medoids().iter().map(|&medoid| job.gaps.row(medoid) + 1).collect();
-    let facts = vec![("cost", fit.cost.into()), ("medoids", rows.into()), ("converged", fit.converged.into())];
+    let facts = vec![("cost", fit.cost.into()), ("medoids", rows.into()), convergence(fit.converged)];
     let model = medoids.map(|medoids| Model::KMedoids { model: fit.model, medoids });
     figures::draw(&job.plot, || Ok(count.beside(figures::items(&job, &space, &fit.labels)?)))?;
     Report { facts, model, ..Report::new(fit.labels) }.write(&job)

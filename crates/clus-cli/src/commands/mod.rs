@@ -7,7 +7,8 @@ macro_rules! commands {
     ($($variant:ident => $module:ident,)*) => {
         #[derive(Debug, Subcommand)]
         pub enum Command {
-            $($variant($module::Arguments),)*
+            // A negative number is a value, so that an error can say what is wrong with it.
+            $(#[command(allow_negative_numbers = true)] $variant($module::Arguments),)*
         }
 
         impl Command {

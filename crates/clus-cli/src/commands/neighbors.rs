@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use crate::formats::{self, Heading};
 use crate::job::Job;
-use crate::labelled::Style;
 use crate::options::{ColumnOptions, InputOptions, OutputOptions};
 use crate::space::{MetricOptions, Space};
+use crate::style::Style;
 
 /// List the nearest other rows of each row
 #[derive(Debug, Args)]

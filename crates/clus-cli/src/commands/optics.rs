@@ -4,10 +4,11 @@ use clus::Fit;
 use clus::density::{Optics, Steep};
 use clus::plot::{ReachabilityOptions, reachability};
 
+use crate::eps::Curve;
 use crate::figures;
 use crate::job::Job;
 use crate::labelled::Added;
-use crate::noise::{NoiseOptions, advise_eps, uninformative};
+use crate::noise::{NoiseOptions, uninformative};
 use crate::options::ClusterOptions;
 use crate::output::say;
 use crate::report::Report;
@@ -15,7 +16,6 @@ use crate::space::{MetricOptions, Space};
 
 /// Order the rows by density, and take the valleys of their reachability as clusters
 #[derive(Debug, Args)]
-#[command(allow_negative_numbers = true)]
 pub struct Arguments {
     /// A row's density is judged by this many neighbours, itself included
     #[arg(long, value_name = "ROWS", default_value_t = 5)]
@@ -55,7 +55,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let mut facts = Vec::new();
     let (labels, nested) = if let Some(eps) = arguments.cut {
         let labels = fit.cut(eps)?;
-        advise_eps(&job, &space, &labels, ("--cut", eps), arguments.min_samples)?;
+        Curve::new(&job, space.items(), arguments.min_samples).advise(&labels, "--cut", eps)?;
         (labels, Vec::new())
     } else {
         let found = fit.steep_clusters(steep)?;

@@ -1,5 +1,6 @@
 use std::collections::HashMap;
 use std::io::Write;
+use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
@@ -11,10 +12,11 @@ use serde_json::{Map, Value};
 use crate::figures;
 use crate::formats::push_cell;
 use crate::job::Job;
-use crate::labelled::{self, Added, Style, as_text};
+use crate::labelled::{self, Added};
 use crate::options::ClusterOptions;
 use crate::output::say;
 use crate::space::{MetricOptions, Space};
+use crate::style::{Style, as_text};
 use crate::table::{Decimal, Table, is_gap};
 use crate::words::count;
 
@@ -35,7 +37,7 @@ pub struct Arguments {
     scores: Vec<Internal>,
     /// Take those scores on this many random rows; the silhouette and DBCV are quadratic in the rows
     #[arg(long, value_name = "ROWS")]
-    sample: Option<usize>,
+    sample: Option<NonZeroUsize>,
     /// Write the table with each row's `silhouette`, instead of the scores
     #[arg(long, conflicts_with_all = ["json", "truth", "scores"])]
     per_row: bool,
@@ -132,7 +134,7 @@ fn internal(job: &mut Job, arguments: &Arguments, clusters: &[Option<String>]) -
     let name = |position: usize| clusters[job.gaps.row(position)].as_deref();
     let labelled: Vec<_> = (0..space.items().len()).filter(|&position| name(position).is_some()).collect();
     ensure!(!labelled.is_empty(), "the column {:?} is empty", arguments.labels);
-    let sample = sample_rows(labelled.len(), arguments.sample.unwrap_or(usize::MAX).max(1), arguments.shared.seed);
+    let sample = sample_rows(labelled.len(), arguments.sample.map_or(usize::MAX, usize::from), arguments.shared.seed);
     let rows: Vec<_> = sample.into_iter().map(|at| labelled[at]).collect();
     let labels = numbered(&Vec::from_iter(rows.iter().filter_map(|&position| name(position))));
     say(format!("Scored: {}, of which {} noise.", count(rows.len(), "row"), labels.noise_count()));

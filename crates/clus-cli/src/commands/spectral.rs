@@ -9,7 +9,7 @@ use crate::job::Job;
 use crate::labelled::Added;
 use crate::options::ClusterOptions;
 use crate::output::say;
-use crate::report::Report;
+use crate::report::{Report, rounds};
 
 /// Cut a graph of the rows into k groups of any shape, by its lowest eigenvectors
 #[derive(Debug, Args)]
@@ -25,6 +25,12 @@ pub struct Arguments {
     /// How many starts k-means tries
     #[arg(long, default_value_t = 10)]
     restarts: usize,
+    /// The most rounds of the eigensolver
+    #[arg(long, value_name = "ROUNDS", default_value_t = 500)]
+    max_iter: usize,
+    /// Stop once each eigenvector is within about this angle of the true one
+    #[arg(long, default_value_t = 1e-4)]
+    tol: f64,
     /// Find this many eigenvalues, and name the k that their widest gap suggests
     #[arg(long, value_name = "COUNT")]
     eigenvalues: Option<usize>,
@@ -47,6 +53,12 @@ enum Assign {
     Discretize,
 }
 
+impl Arguments {
+    fn parameters(&self, k: usize) -> Spectral {
+        Spectral::new(k).max_iter(self.max_iter).tolerance(self.tol).seed(self.shared.seed)
+    }
+}
+
 pub fn run(arguments: Arguments) -> Result<()> {
     let assignment = match arguments.assign {
         Assign::Kmeans => Assignment::KMeans,
@@ -56,8 +68,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let mut job = Job::open(&arguments.shared)?;
     let network = arguments.graph.read(&mut job, &arguments.shared, arguments.k.0.unwrap_or(2))?;
     let k = arguments.k.0.map_or_else(|| choose_k(&job, &network.graph, &arguments), Ok)?;
-    let spectral = Spectral::new(k).assignment(assignment).restarts(arguments.restarts);
-    let spectral = spectral.eigenvalues(arguments.eigenvalues.unwrap_or(0)).seed(arguments.shared.seed);
+    let spectral = arguments.parameters(k).assignment(assignment).restarts(arguments.restarts);
+    let spectral = spectral.eigenvalues(arguments.eigenvalues.unwrap_or(0));
     let SpectralFit { labels, embedding } = job.run(|control| spectral.fit_with(&network.graph, control))?;
 
     if embedding.components > k {
@@ -66,12 +78,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
             embedding.components
         ));
     }
-    if !embedding.converged {
-        say("The eigensolver did not converge, so the embedding is approximate.");
-    }
     let mut facts =
         vec![("components", embedding.components.into()), ("eigenvalues", embedding.eigenvalues.clone().into())];
     facts.extend(arguments.eigenvalues.and(embedding.suggested_clusters()).map(|k| ("suggested_k", k.into())));
+    facts.extend(rounds(embedding.rounds, embedding.converged));
     let column = |at: usize| Added {
         name: format!("embedding_{at}"),
         values: embedding.points.rows().map(|row| row[at]).collect(),
@@ -88,7 +98,7 @@ fn choose_k(job: &Job, graph: &Graph, arguments: &Arguments) -> Result<usize> {
         return Ok(parts.min(most));
     }
     let tried = (most + 1).min(graph.node_count() / 2).max(graph.node_count().min(3));
-    let spectral = Spectral::new(1).eigenvalues(tried).seed(arguments.shared.seed);
+    let spectral = arguments.parameters(1).eigenvalues(tried);
     let k = job.run(|control| spectral.embed(graph, control))?.suggested_clusters().unwrap_or(1);
     say(format!("Chose -k {k}: of the lowest {tried} eigenvalues, that many come before the widest gap."));
     Ok(k)

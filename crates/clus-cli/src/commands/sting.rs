@@ -21,7 +21,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "cell_width")]
     depth: Option<usize>,
     /// The width of the leaves instead
-    #[arg(long, value_name = "WIDTH", allow_negative_numbers = true)]
+    #[arg(long, value_name = "WIDTH")]
     cell_width: Option<f64>,
     /// Columns to summarise in each cell; they are coordinates only if --columns names them too
     #[arg(long, value_name = "NAMES")]
@@ -43,13 +43,13 @@ struct QueryOptions {
     #[arg(long, value_name = "ROWS", default_value_t = 1)]
     min_points: u64,
     /// The rows that a cell needs for each unit of its volume
-    #[arg(long, default_value_t = 0.0, allow_negative_numbers = true)]
+    #[arg(long, default_value_t = 0.0)]
     density: f64,
     /// The range of an attribute, such as price=100..250 or price=..250; may be repeated
     #[arg(long = "where", value_name = "NAME=LOW..HIGH", value_parser = range)]
     ranges: Vec<Range>,
     /// The share of a cell's rows that must be in all the ranges
-    #[arg(long, default_value_t = 1.0, requires = "ranges", allow_negative_numbers = true)]
+    #[arg(long, default_value_t = 1.0, requires = "ranges")]
     share: f64,
     /// Estimate that share from the statistics of a cell
     #[arg(long, requires = "ranges")]

@@ -7,8 +7,7 @@ use crate::graphs::GraphOptions;
 use crate::job::Job;
 use crate::labelled::Added;
 use crate::options::ClusterOptions;
-use crate::output::say;
-use crate::report::Report;
+use crate::report::{Report, rounds};
 
 /// Find the communities of a graph by Chinese Whispers, without knowing their number
 #[derive(Debug, Args)]
@@ -16,8 +15,8 @@ pub struct Arguments {
     /// What a neighbour's vote counts for
     #[arg(long, value_enum, default_value_t = Vote::Top)]
     weighting: Vote,
-    /// The most sweeps of one run
-    #[arg(long, value_name = "SWEEPS", default_value_t = 20)]
+    /// The most rounds of one run
+    #[arg(long, value_name = "ROUNDS", default_value_t = 20)]
     max_iter: usize,
     /// How many runs to make in different orders; the result is their consensus
     #[arg(long, default_value_t = 10)]
@@ -51,11 +50,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let mut job = Job::open(&arguments.shared)?;
     let network = arguments.graph.read(&mut job, &arguments.shared, 2)?;
     let fit = job.run(|control| whispers.seed(arguments.shared.seed).fit_with(&network.graph, control))?;
-    if !fit.converged {
-        say("Labels were still changing at the last sweep; --max-iter allows more.");
-    }
     let mean = fit.agreement.iter().sum::<f64>() / fit.agreement.len() as f64;
-    let facts = vec![("sweeps", fit.sweeps.into()), ("mean_agreement", mean.into())];
+    let mut facts = vec![("mean_agreement", mean.into())];
+    facts.extend(rounds(fit.rounds, fit.converged));
     let added = arguments.agreement.then(|| Added { name: "agreement".into(), values: fit.agreement });
     network.write(&job, Report { facts, added: added.into_iter().collect(), ..Report::new(fit.labels) })
 }

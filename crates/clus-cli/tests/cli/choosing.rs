@@ -84,6 +84,14 @@ fn explore_finds_describes_and_reproduces_the_clusters() {
 }
 
 #[test]
+fn explore_describes_a_table_that_happens_to_be_square() {
+    let cell =
+        |row: usize, column: usize| format!("{:.3}", (1 + row % 2 * 50) as f64 + spread(12 * row + column, 0.618));
+    let line = |row| Vec::from_iter((0..12).map(|column| cell(row, column))).join(",") + "\n";
+    assert!(explore(&String::from_iter((0..12).map(line)), "--metric canberra").0.contains("on average"));
+}
+
+#[test]
 fn explore_says_when_there_is_no_structure() {
     let square = (0..300).map(|row| format!("{:.4},{:.4}\n", spread(row, 0.754_877_666), spread(row, 0.569_840_291)));
     assert!(explore(&square.collect::<String>(), "").0.contains("no cluster structure"));

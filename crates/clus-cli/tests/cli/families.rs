@@ -57,8 +57,56 @@ fn noise_is_reported_or_given_away() {
 fn a_useless_eps_gets_a_better_one() {
     let done = clus("dbscan - --eps 0.01 --min-samples 2", SIZES);
     assert!(done.err.contains("Nearly every row is noise. Try --eps 1.58"), "{}", done.err);
+    let weighted = clus("dbscan - --eps 9 --weights n", "x,n\n1,9\n2,9\n4,9\n");
+    assert!(weighted.err.contains("in one cluster; try a smaller --eps."), "{}", weighted.err);
+    clus("dbscan - --eps auto --min-samples 7", SIZES).is_refused_with(&["at least 7 rows"]);
     clus("dbscan - --eps -1", SIZES).is_refused_with(&["eps"]);
     clus("optics - --xi 2", SIZES).is_refused_with(&["xi"]);
+}
+
+#[test]
+fn a_negative_value_is_refused_by_its_name() {
+    for (command, name) in [
+        ("kmeans -k 2 --tol -1", "tolerance"),
+        ("gmm -k 2 --reg-covar -1", "regularisation"),
+        ("fastclus --radius -1", "radius"),
+        ("neighbors --radius -1", "radius"),
+        ("whispers --runs -1", "--runs"),
+    ] {
+        clus(&format!("{command} -"), SIZES).is_refused_with(&[name, "-1"]);
+    }
+}
+
+#[test]
+fn every_fit_in_rounds_reports_them_alike() {
+    let hard = ["kmeans -k 9 --tol 0", "kmedians -k 9", "gmm -k 9", "fastclus -k 9", "whispers"];
+    for command in hard.iter().chain(&["spectral -k 9 --tol 0"]) {
+        let done = clus(&format!("{command} --max-iter 1 --json -"), spiral());
+        assert_eq!((&done.json()["rounds"], &done.json()["converged"]), (&json!(1), &json!(false)), "{command}");
+        assert!(done.err.contains("--max-iter allows more"), "{command}");
+    }
+    assert!(clus("kmedoids - -k 9 --max-iter 0", spiral()).err.contains("--max-iter allows more"));
+}
+
+/// Evenly spread rows, on which no method settles at once.
+fn spiral() -> String {
+    let row = |row: u32| (f64::from(row).sqrt(), (2.4 * f64::from(row)).sin_cos());
+    (0..3000).map(row).map(|(radius, (y, x))| format!("{:.3},{:.3}\n", radius * x, radius * y)).collect()
+}
+
+#[test]
+fn a_mixture_begins_where_it_is_told() {
+    let first =
+        |init| clus(&format!("gmm - -k 4 --max-iter 0 --init {init} --json"), spiral()).json()["bic"].to_string();
+    let starts = ["kmeans", "k-means++", "random_from_data", "random"].map(first);
+    assert_eq!(std::collections::BTreeSet::from(starts).len(), 4);
+}
+
+#[test]
+fn a_cluster_above_the_largest_size_gives_way_to_its_parts() {
+    let table = "x\n0\n1\n2\n3.1\n4.1\n5.1\n90\n91\n92\n";
+    let sizes = |more| clus(&format!("hdbscan - --min-cluster-size 3 --min-samples 1 --json {more}"), table).json();
+    assert_eq!((&sizes("")["sizes"], &sizes("--max-cluster-size 5")["sizes"]), (&json!([6, 3]), &json!([3, 3, 3])));
 }
 
 #[test]

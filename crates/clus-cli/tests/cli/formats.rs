@@ -150,3 +150,18 @@ fn input_past_a_limit_is_refused() {
     writer.write(&table).unwrap();
     clus(RESULT, writer.into_inner().unwrap()).is_refused_with(&["512 MB"]);
 }
+
+#[test]
+fn silhouettes_keep_their_fractions_in_every_format() {
+    let table = "x,cluster\n0,0\n2,0\n10,1\n12,1\n";
+    let text = clus("score - --per-row", table);
+    let expected = Vec::from_iter(text.labels().iter().map(|cell| cell.parse::<f64>().unwrap()));
+    assert!((expected[0] - 9.0 / 11.0).abs() < 1e-12);
+    let array = written("score - --per-row", "out.npy", table);
+    assert_eq!(npyz::NpyFile::new(&array[..]).unwrap().into_vec::<f64>().unwrap(), expected);
+    let typed = batch(&written("score - --per-row", "out.parquet", table));
+    assert_eq!(
+        typed["silhouette"].as_any().downcast_ref::<arrow_array::Float64Array>().unwrap().values(),
+        &expected[..]
+    );
+}

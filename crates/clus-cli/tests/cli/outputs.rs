@@ -104,3 +104,23 @@ fn a_full_disk_leaves_every_earlier_output_and_no_draft() {
         assert_eq!(files_in(folder.path()), names.len());
     }
 }
+
+#[test]
+fn standard_output_takes_one_result() {
+    let hier = ["hier -k 2 --newick -", "hier --newick - --linkage-matrix -"];
+    for command in ["kmeans -k 2 --save -", "clique --cells -", "explore -o - --labels -"].iter().chain(&hier) {
+        let done = clus(&format!("{command} -"), SIZES);
+        done.is_refused_with(&["two outputs", "standard output"]);
+        assert_eq!(done.out, "");
+    }
+}
+
+#[test]
+fn a_tree_without_a_cut_empties_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("sizes.csv"), SIZES).unwrap();
+    for output in ["-o sizes.csv", "--json"] {
+        clus_in(folder.path(), &format!("hier sizes.csv --newick - {output}"), "").is_refused_with(&["-k or --height"]);
+    }
+    assert_eq!(fs::read_to_string(folder.path().join("sizes.csv")).unwrap(), SIZES);
+}

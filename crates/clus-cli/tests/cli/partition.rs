@@ -20,6 +20,8 @@ fn each_method_splits_the_rows_and_its_model_does_the_same() {
 fn medoids_are_numbered_as_rows_of_the_table() {
     assert_eq!(clus("kmedoids - -k 1 --json", "x,y\n,1\n1,1\n2,1\n9,1\n").json()["medoids"], serde_json::json!([3]));
     clus("kmedoids - -k 2 --sample-size 4", SIZES).is_refused_with(&["--method clara"]);
+    clus("kmedoids - -k 2 --method clarans --init build", SIZES).is_refused_with(&["--init"]);
+    assert_eq!(clus("kmedoids - -k 2 --memory-budget 0", SIZES).text(), clus("kmedoids - -k 2", SIZES).text());
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What several runs agree on. The consensus starts from the most typical run, and sweeps again with each vote times the
+//! What several runs agree on. The consensus starts from the most typical run, and goes on with each vote times the
 //! share of the runs that kept its edge inside a cluster. So a doubtful node goes where it went most often.
 
 use clus_core::{Control, Labels, Result};

@@ -1,7 +1,7 @@
-//! Chinese Whispers (Biemann, 2006). Each node starts alone. In shuffled sweeps, a node takes the label with the most
-//! votes among its neighbours, and keeps its own if that ties for best.
+//! Chinese Whispers (Biemann, 2006). Each node starts alone. In each round, in a shuffled order, a node takes the label
+//! with the most votes among its neighbours, and keeps its own if that ties for best.
 //!
-//! A node whose neighbours have not changed since its last turn would keep its label, so it is skipped. A sweep then
+//! A node whose neighbours have not changed since its last turn would keep its label, so it is skipped. A round then
 //! costs only the edges of the nodes in doubt.
 
 mod ballot;
@@ -48,8 +48,8 @@ pub struct WhispersFit {
     pub labels: Labels,
     /// For each node, the share of the runs that put it with the greatest part of its cluster.
     pub agreement: Vec<f64>,
-    /// The most sweeps that a run took, with the last one that changed nothing.
-    pub sweeps: usize,
+    /// The most rounds that a run took, with the last one that changed nothing.
+    pub rounds: usize,
     /// Whether every run ended with a winning label at every node.
     pub converged: bool,
 }
@@ -57,7 +57,7 @@ pub struct WhispersFit {
 /// A label is the number of the node that began with it.
 struct Run {
     labels: Vec<u32>,
-    sweeps: usize,
+    rounds: usize,
     converged: bool,
 }
 
@@ -68,7 +68,7 @@ impl Default for ChineseWhispers {
 }
 
 impl ChineseWhispers {
-    /// One run of at most 20 sweeps, with plain votes and seed 0.
+    /// One run of at most 20 rounds, with plain votes and seed 0.
     pub fn new() -> Self {
         Self::default()
     }
@@ -78,7 +78,7 @@ impl ChineseWhispers {
         Self { weighting, ..self }
     }
 
-    /// The most sweeps in a run.
+    /// The most rounds in a run.
     pub fn max_iter(self, max_iter: usize) -> Self {
         Self { max_iter, ..self }
     }
@@ -93,7 +93,7 @@ impl ChineseWhispers {
         Self { seed, ..self }
     }
 
-    /// Sweeps from the given labels. `votes` has one value for each entry of `rows`.
+    /// Makes rounds from the given labels. `votes` has one value for each entry of `rows`.
     fn whisper(
         &self,
         rows: &Adjacency,
@@ -102,10 +102,10 @@ impl ChineseWhispers {
         random: &mut Generator,
         control: &Control,
     ) -> Result<Run> {
-        let stage = control.stage("sweeps", self.max_iter);
+        let stage = control.stage("rounds", self.max_iter);
         let mut order: Vec<u32> = (0..rows.len() as u32).collect();
         let (mut in_doubt, mut ballot) = (vec![true; rows.len()], Ballot::new(rows.len()));
-        for sweep in 1..=self.max_iter {
+        for round in 1..=self.max_iter {
             order.shuffle(random);
             let mut changed = false;
             for batch in order.chunks(BATCH) {
@@ -129,10 +129,10 @@ impl ChineseWhispers {
             }
             stage.advance(1)?;
             if !changed {
-                return Ok(Run { labels, sweeps: sweep, converged: true });
+                return Ok(Run { labels, rounds: round, converged: true });
             }
         }
-        Ok(Run { labels, sweeps: self.max_iter, converged: !in_doubt.contains(&true) })
+        Ok(Run { labels, rounds: self.max_iter, converged: !in_doubt.contains(&true) })
     }
 }
 
@@ -172,8 +172,8 @@ impl Fit<Graph> for ChineseWhispers {
             let agreement = consensus::agreement(&labels, &runs, control)?;
             (labels, agreement)
         };
-        let sweeps = runs.iter().map(|run| run.sweeps).fold(0, usize::max);
-        Ok(WhispersFit { labels, agreement, sweeps, converged: runs.iter().all(|run| run.converged) })
+        let rounds = runs.iter().map(|run| run.rounds).fold(0, usize::max);
+        Ok(WhispersFit { labels, agreement, rounds, converged: runs.iter().all(|run| run.converged) })
     }
 }
 

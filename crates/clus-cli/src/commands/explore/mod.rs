@@ -5,6 +5,7 @@ mod page;
 mod profile;
 mod recipe;
 mod search;
+mod trial;
 mod view;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 
+use self::profile::Columns;
 use self::view::View;
 use crate::job::Job;
 use crate::options::{ColumnOptions, InputOptions, OutputOptions};
@@ -43,10 +45,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let both_to_stdout = arguments.output.as_os_str() == "-" && arguments.labels == Some("-".into());
-    ensure!(!both_to_stdout, "the page and the labels cannot both go to standard output");
     let page = Output::open(Some(&arguments.output))?;
-    let mut job = Job::new(&arguments.input, &OutputOptions { output: arguments.labels.clone(), json: false })?;
+    let mut job = match &arguments.labels {
+        Some(path) => Job::new(&arguments.input, &OutputOptions { output: Some(path.clone()), json: false })?,
+        None => Job::without_output(&arguments.input)?,
+    };
     job.advises_scale = false;
     let space = Space::read(&mut job, &arguments.columns, &arguments.metric)?;
     let rows = space.items().len();
@@ -54,14 +57,15 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let is_copy = |row| space.items().distance(0, row) == space.items().distance(0, 0);
     ensure!(!(1..rows).all(is_copy), "the rows are all alike, so they cannot be divided");
 
-    let views = View::all(&mut job, &space, arguments.seed)?;
+    let columns = Columns::read(&job, &space)?;
+    let views = View::all(&job, &space, columns.numbers(), arguments.seed)?;
     let found = job.run(|control| search::rank(&views, control))?;
     let commands: Vec<_> = found.results.iter().map(|result| command::line(&arguments, result)).collect();
     found.notes.iter().for_each(say);
     say(page::verdict(&found));
     say(format!("First choice: {}", commands[0]));
 
-    let html = page::render(&job, &arguments.input.data, &found, &commands)?;
+    let html = page::render(&job, &arguments.input.data, &found, &commands, &columns)?;
     page.write(|out| Ok(out.write_all(html.as_bytes())?))?;
     if arguments.labels.is_some() {
         Report::new(found.results[0].labels.clone()).write(&job)?;

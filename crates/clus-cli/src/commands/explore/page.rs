@@ -7,7 +7,8 @@ use clus::plot::{DendrogramOptions, Figure, Scatter, dendrogram, score_curve, si
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::profile::Columns;
-use super::search::{Findings, Found, occupied};
+use super::search::{Findings, Found};
+use super::trial::occupied;
 use crate::job::Job;
 use crate::words::{count, list};
 
@@ -35,9 +36,14 @@ pub fn verdict(findings: &Findings<'_>) -> String {
     format!("The best result has {clusters} clusters, by {family}{}.{doubt}", scaling(first))
 }
 
-pub fn render(job: &Job, data: &Path, findings: &Findings<'_>, commands: &[String]) -> Result<String> {
+pub fn render(
+    job: &Job,
+    data: &Path,
+    findings: &Findings<'_>,
+    commands: &[String],
+    columns: &Columns,
+) -> Result<String> {
     let rows = &findings.results[0].view.rows;
-    let columns = Columns::read(job, job.columns.len() == rows.len() && rows.items.geometry().is_none())?;
     let name = data.file_name().filter(|&name| name != "-").map_or("standard input".into(), |it| it.to_string_lossy());
     let page = html! {
         (DOCTYPE)
@@ -60,7 +66,7 @@ pub fn render(job: &Job, data: &Path, findings: &Findings<'_>, commands: &[Strin
                 @for note in &findings.notes { p.note { (note) } }
                 (ranking(findings))
                 @for (at, (found, command)) in findings.results.iter().zip(commands).enumerate() {
-                    (section(at + 1, found, command, &columns)?)
+                    (section(at + 1, found, command, columns)?)
                 }
                 (glossary())
             }

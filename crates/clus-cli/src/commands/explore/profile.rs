@@ -6,6 +6,7 @@ use anyhow::Result;
 use clus::{Labels, Moments};
 
 use crate::job::Job;
+use crate::space::Space;
 use crate::table::is_gap;
 use crate::words::{digits, excerpt};
 
@@ -27,8 +28,9 @@ pub struct Trait {
 
 /// The columns that were clustered, and those of text that sort the rows into kinds.
 pub struct Columns {
-    /// With NaN for a gap.
-    numbers: Vec<(String, Vec<f64>)>,
+    names: Vec<String>,
+    /// The values under those names, row after row, with NaN for a gap.
+    numbers: Vec<f64>,
     kinds: Vec<Kinds>,
 }
 
@@ -39,30 +41,32 @@ struct Kinds {
 }
 
 impl Columns {
-    pub fn read(job: &Job, is_matrix: bool) -> Result<Self> {
-        let table = &job.table;
-        let numeric: Vec<_> =
-            job.columns.iter().copied().filter(|&column| !is_matrix && table.surveys[column].is_numeric()).collect();
-        let mut numbers = Vec::new();
-        if !numeric.is_empty() {
-            let mut values = table.numbers(&numeric)?;
-            job.gaps.remove_from(&mut values, numeric.len());
-            let column = |at: usize| values[at..].iter().step_by(numeric.len()).copied().collect();
-            numbers = numeric.iter().enumerate().map(|(at, &name)| (table.name(name), column(at))).collect();
-        }
+    pub fn read(job: &Job, space: &Space) -> Result<Self> {
+        let (table, is_matrix) = (&job.table, matches!(space, Space::Precomputed(_)));
+        let numeric: Vec<_> = match space.metric() {
+            Some(_) => job.columns.clone(),
+            None => job.columns.iter().copied().filter(|&at| !is_matrix && table.surveys[at].is_numeric()).collect(),
+        };
+        let numbers = if numeric.is_empty() { Vec::new() } else { job.numbers(&numeric)? };
         let mut kinds = Vec::new();
         for column in (0..table.surveys.len()).filter(|&at| table.surveys[at].is_text()).take(MOST_TEXT_COLUMNS) {
             let mut texts = table.texts(column)?;
             job.gaps.remove_from(&mut texts, 1);
             kinds.extend(Kinds::new(table.name(column), &texts));
         }
-        Ok(Self { numbers, kinds })
+        Ok(Self { names: table.names(numeric), numbers, kinds })
+    }
+
+    /// The rows of a metric on numbers, in the table's units.
+    pub fn numbers(&self) -> &[f64] {
+        &self.numbers
     }
 
     /// The strongest traits of each cluster.
     pub fn traits(&self, labels: &Labels) -> Vec<Vec<Trait>> {
         let mut traits: Vec<Vec<Trait>> = (0..labels.cluster_count()).map(|_| Vec::new()).collect();
-        let of_numbers = self.numbers.iter().map(|(column, values)| (column, numeric_traits(values, labels)));
+        let values = |at: usize| Vec::from_iter(self.numbers[at..].iter().step_by(self.names.len()).copied());
+        let of_numbers = self.names.iter().enumerate().map(|(at, name)| (name, numeric_traits(&values(at), labels)));
         for (column, found) in of_numbers.chain(self.kinds.iter().map(|it| (&it.column, it.traits(labels)))) {
             for (traits, (effect, phrase)) in traits.iter_mut().zip(found).filter(|(_, it)| it.0 >= LEAST_EFFECT) {
                 traits.push(Trait { column: excerpt(column), phrase, effect });

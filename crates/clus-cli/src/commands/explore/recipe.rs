@@ -1,5 +1,7 @@
 //! The clusterings that explore tries. Each is also a command, which gives the same labels.
 
+use std::sync::Arc;
+
 use clus::density::{Extraction, Hdbscan, Hierarchy, Selection};
 use clus::graph::{Graph, Spectral};
 use clus::hier::{Agglomerative, Dendrogram, Linkage};
@@ -119,7 +121,7 @@ impl Recipe {
 pub struct Fitter<'a> {
     rows: &'a Rows<'a>,
     seed: u64,
-    pub tree: Option<(Linkage, Dendrogram)>,
+    tree: Option<(Linkage, Arc<Dendrogram>)>,
     graph: Option<Graph>,
     hierarchy: Option<Hierarchy>,
 }
@@ -127,6 +129,11 @@ pub struct Fitter<'a> {
 impl<'a> Fitter<'a> {
     pub fn new(rows: &'a Rows<'a>, seed: u64) -> Self {
         Self { rows, seed, tree: None, graph: None, hierarchy: None }
+    }
+
+    /// The tree that the last linkage cut.
+    pub fn tree(&self) -> Option<Arc<Dendrogram>> {
+        self.tree.as_ref().map(|(_, tree)| tree.clone())
     }
 
     /// The labels, with the noise still in them.
@@ -145,7 +152,8 @@ impl<'a> Fitter<'a> {
             }
             Recipe::Tree(linkage, k) => {
                 let kept = self.tree.take().filter(|(kept, _)| *kept == linkage).map(|(_, tree)| Ok(tree));
-                let tree = kept.unwrap_or_else(|| Agglomerative::new(linkage).fit_with(items, control))?;
+                let tree =
+                    kept.unwrap_or_else(|| Agglomerative::new(linkage).fit_with(items, control).map(Arc::new))?;
                 self.tree.insert((linkage, tree)).1.cut_count(k)
             }
             Recipe::Spectral(k) => {

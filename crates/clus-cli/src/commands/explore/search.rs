@@ -1,13 +1,14 @@
 //! Finds the best result of each family, and ranks them by how well valleys of the density part their clusters.
 
-use clus::density::assign_noise;
+use std::sync::Arc;
+
 use clus::eval::{Choice, Contingency, Separation, Silhouette, Stability, Sweep, silhouette};
 use clus::hier::Dendrogram;
 use clus::{Control, Error, Labels, Result};
-use rayon::prelude::*;
 
-use super::recipe::{Fitter, MOST_CLUSTERS, Recipe};
-use super::view::{Rows, View};
+use super::recipe::{Fitter, Recipe};
+use super::trial::{Trial, try_all, unless_unfit, without_noise};
+use super::view::View;
 
 const STABILITY_ROUNDS: usize = 5;
 const STABILITY_SHARE: f64 = 0.8;
@@ -33,20 +34,11 @@ pub struct Found<'a> {
     pub stability: Stability,
     /// The rows that were noise before they were given to a cluster.
     pub noise: usize,
-    pub tree: Option<Dendrogram>,
+    pub tree: Option<Arc<Dendrogram>>,
     /// The scores that its family reached at each number of clusters, and their name.
     pub curve: (&'static str, Choice),
     /// Other families that found nearly the same clusters.
     pub seconded: Vec<&'static str>,
-}
-
-#[derive(Clone)]
-struct Trial<'a> {
-    view: &'a View<'a>,
-    recipe: Recipe,
-    /// Of the sample, with no noise.
-    labels: Labels,
-    separation: Separation,
 }
 
 pub fn rank<'a>(views: &'a [View<'a>], control: &Control) -> Result<Findings<'a>> {
@@ -87,74 +79,12 @@ pub fn rank<'a>(views: &'a [View<'a>], control: &Control) -> Result<Findings<'a>
     Ok(findings)
 }
 
-/// Fits and scores every recipe on the sample of each view. Each family has a thread to itself.
-fn try_all<'a>(views: &'a [View<'a>], control: &Control) -> Result<Vec<Trial<'a>>> {
-    let samples = views.iter().map(|view| view.rows.select(&view.sample)).collect::<Result<Vec<_>>>()?;
-    let recipes = Recipe::suiting(&samples[0]);
-    let stage = control.stage("clusterings", views.len() * recipes.len());
-    let families = || recipes.chunk_by(|a, b| a.family() == b.family());
-    let runs: Vec<_> = (0..views.len()).flat_map(|view| families().map(move |family| (view, family))).collect();
-    let run = |&(at, family): &(usize, &[Recipe])| {
-        let (view, mut fitter, mut trials) = (&views[at], Fitter::new(&samples[at], views[at].seed), Vec::new());
-        for &recipe in family {
-            if let Some(labels) = unless_unfit(fitter.fit(recipe, &control.silent()))? {
-                trials.extend(Trial::new(view, recipe, &samples[at], &labels, &control.silent())?);
-            }
-            stage.advance(1)?;
-        }
-        Ok(trials)
-    };
-    Ok(runs.par_iter().with_max_len(1).map(run).collect::<Result<Vec<_>>>()?.concat())
-}
-
-/// A recipe that the data does not suit, such as a mixture that collapses, is passed over.
-fn unless_unfit<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(Error::Data(_) | Error::TooFewRows { .. }) => Ok(None),
-        other => other.map(Some),
-    }
-}
-
-impl<'a> Trial<'a> {
-    /// Scores labels of the sample. `None` if they have one cluster, or too many.
-    fn new(
-        view: &'a View<'a>,
-        recipe: Recipe,
-        sample: &Rows<'_>,
-        labels: &Labels,
-        control: &Control,
-    ) -> Result<Option<Self>> {
-        if occupied(labels) < 2 || labels.cluster_count() > MOST_CLUSTERS {
-            return Ok(None);
-        }
-        let labels = without_noise(sample, labels, control)?;
-        Ok(Some(Self { view, recipe, separation: view.terrain.separation(&labels, control)?, labels }))
-    }
-}
-
-/// The number of clusters that have rows.
-pub fn occupied(labels: &Labels) -> usize {
-    labels.sizes().into_iter().filter(|&size| size > 0).count()
-}
-
-fn without_noise(rows: &Rows<'_>, labels: &Labels, control: &Control) -> Result<Labels> {
-    if labels.noise_count() > 0 { assign_noise(&*rows.items, labels, control) } else { Ok(labels.clone()) }
-}
-
-/// Fits a trial's recipe, or the best of its kin, to all rows.
+/// Takes a trial to all rows, and gives it the scores that are too costly for every trial.
 fn finish<'a>(trial: &Trial<'a>, curve: (&'static str, Choice), control: &Control) -> Result<Option<Found<'a>>> {
     let (view, quiet) = (trial.view, &control.silent());
-    let (sample, mut fitter) = (view.rows.select(&view.sample)?, Fitter::new(&view.rows, view.seed));
-    let growth = view.rows.len() as f64 / view.sample.len() as f64;
-    let mut best: Option<(Trial<'_>, Labels)> = None;
-    for recipe in if view.is_sampled() { trial.recipe.grown(growth) } else { vec![trial.recipe] } {
-        let Some(labels) = unless_unfit(fitter.fit(recipe, control))? else { continue };
-        let Some(new) = Trial::new(view, recipe, &sample, &labels.select(&view.sample), quiet)? else { continue };
-        if best.as_ref().is_none_or(|(best, _)| new.separation.score > best.separation.score) {
-            best = Some((new, labels));
-        }
-    }
-    let Some((Trial { recipe, separation, labels: sampled, .. }, labels)) = best else { return Ok(None) };
+    let sample = view.rows.select(&view.sample)?;
+    let Some((best, labels)) = trial.on_all_rows(&sample, control)? else { return Ok(None) };
+    let Trial { recipe, separation, labels: sampled, noise, tree, .. } = best;
     let stage = control.stage("stability", STABILITY_ROUNDS);
     let refit = |rows: &[usize]| {
         let part = sample.select(rows)?;
@@ -168,9 +98,9 @@ fn finish<'a>(trial: &Trial<'a>, curve: (&'static str, Choice), control: &Contro
         separation,
         silhouette: silhouette(&*sample.items, &sampled, control)?,
         stability: Stability::measure(&sampled, STABILITY_ROUNDS, STABILITY_SHARE, view.seed, refit)?,
-        noise: labels.noise_count(),
-        labels: without_noise(&view.rows, &labels, control)?,
-        tree: fitter.tree.map(|(_, tree)| tree),
+        noise,
+        labels,
+        tree,
         curve,
         seconded: Vec::new(),
     }))

@@ -47,32 +47,46 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    /// The view that the user asked for, after the scaled one if that is worth trying.
-    pub fn all(job: &mut Job, space: &'a Space, seed: u64) -> Result<Vec<Self>> {
-        let all = Vec::from_iter(0..space.items().len());
-        let mut views = vec![Self::new(job, space, Subset::of(space.items(), &all), seed)?];
-        if let Some(metric) = space.metric().filter(|metric| depends_on_units(metric) && job.scaling.is_none()) {
-            let scales = Scale::of_columns(job.points()?.values(), job.columns.len(), None);
+    /// The view that the user asked for, after the scaled one if that is worth trying. Under a metric on numbers,
+    /// `numbers` holds the rows in the table's units.
+    pub fn all(job: &Job, space: &'a Space, numbers: &[f64], seed: u64) -> Result<Vec<Self>> {
+        let points = |scaling: Option<&[Scale]>| {
+            let mut values = numbers.to_vec();
+            scaling.into_iter().for_each(|scales| Scale::apply(scales, &mut values));
+            job.check(Points::from_vec(values, job.columns.len()))
+        };
+        let (all, scaling) = (Vec::from_iter(0..space.items().len()), job.scaling.as_deref());
+        let given = space.metric().map(|_| points(scaling)).transpose()?;
+        let mut views = vec![Self::new(job, space, Subset::of(space.items(), &all), given, scaling, seed)?];
+        if let Some(metric) = space.metric().filter(|metric| depends_on_units(metric) && scaling.is_none()) {
+            let scales = Scale::of_columns(numbers, job.columns.len(), None);
             let spreads = || scales.iter().map(|scale| scale.deviation).filter(|&deviation| deviation > 0.0);
             if spreads().fold(0.0, f64::max) > SIMILAR_SPREAD * spreads().fold(f64::INFINITY, f64::min) {
-                job.scaling = Some(scales);
-                let items = Box::new(job.points()?.with_metric(metric.clone())?.into_owned());
-                views.insert(0, Self::new(job, space, items, seed)?);
-                job.scaling = None;
+                let scaled = points(Some(&scales))?;
+                let items = Box::new(scaled.with_metric(metric.clone())?.into_owned());
+                views.insert(0, Self::new(job, space, items, Some(scaled), Some(&scales), seed)?);
             }
         }
         Ok(views)
     }
 
-    fn new(job: &mut Job, space: &Space, items: Box<dyn Dissimilarity + 'a>, seed: u64) -> Result<Self> {
-        let points = (space.metric() == Some(&Metric::Euclidean)).then(|| job.points()).transpose()?;
+    fn new(
+        job: &Job,
+        space: &Space,
+        items: Box<dyn Dissimilarity + 'a>,
+        points: Option<Points<'static, f64>>,
+        scaling: Option<&[Scale]>,
+        seed: u64,
+    ) -> Result<Self> {
+        let layout = figures::layout_of(job, space, points.as_ref(), scaling)?;
+        let points = points.filter(|_| space.metric() == Some(&Metric::Euclidean));
         let rows = Rows { items, points, dims: job.columns.len() };
         // Without coordinates there are no fast searches.
         let fitting = if rows.items.geometry().is_some() { SAMPLE_VALUES / rows.dims } else { 0 };
         let sample = sample_rows(rows.len(), fitting.clamp(SAMPLE_ROWS.0, SAMPLE_ROWS.1), seed);
         let measure = |control: &Control| Terrain::new(&*Subset::of(&*rows.items, &sample), control);
-        let (terrain, layout) = (job.run(measure)?, figures::layout(job, space)?);
-        Ok(Self { is_scaled: job.scaling.is_some(), rows, sample, terrain, layout, seed })
+        let terrain = job.run(measure)?;
+        Ok(Self { is_scaled: scaling.is_some(), rows, sample, terrain, layout, seed })
     }
 
     pub fn is_sampled(&self) -> bool {

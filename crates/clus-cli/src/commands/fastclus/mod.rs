@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use clus::partition::{FastClus, Least, Observations, Replace};
 use clus::{Fit, Points};
-use serde_json::Value;
 
 use crate::columns;
 use crate::figures;
@@ -15,7 +14,7 @@ use crate::labelled::Added;
 use crate::model::Model;
 use crate::options::{ClusterOptions, InputOptions, SaveOptions};
 use crate::output::say;
-use crate::report::Report;
+use crate::report::{Report, rounds};
 use crate::scaling::Scale;
 use crate::table::Table;
 
@@ -34,8 +33,8 @@ pub struct Arguments {
     /// A table to select the seeds from, in place of the data
     #[arg(long, value_name = "FILE")]
     seeds: Option<PathBuf>,
-    /// The most iterations
-    #[arg(long, alias = "maxiter", default_value_t = 100)]
+    /// The most rounds, which the report calls iterations
+    #[arg(long, value_name = "ROUNDS", alias = "maxiter", default_value_t = 100)]
     max_iter: usize,
     /// Stop once no seed moves more than this share of the least distance between initial seeds
     #[arg(long, default_value_t = 0.02)]
@@ -56,8 +55,8 @@ pub struct Arguments {
     #[arg(long, value_name = "COLUMN")]
     freq: Option<String>,
     /// A column of weights for the means and the sums of squares
-    #[arg(long, alias = "weights", value_name = "COLUMN")]
-    weight: Option<String>,
+    #[arg(long, alias = "weight", value_name = "COLUMN")]
+    weights: Option<String>,
     /// Give cluster -1 to rows farther than this from every seed
     #[arg(long, value_name = "DISTANCE")]
     strict: Option<f64>,
@@ -117,7 +116,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let mut job = Job::open(&arguments.shared)?.saving(&arguments.save)?;
     let (table, options) = (&job.table, &arguments.shared.columns);
     let [freq, weight] =
-        [&arguments.freq, &arguments.weight].map(|name| name.as_ref().map(|name| table.find(name)).transpose());
+        [&arguments.freq, &arguments.weights].map(|name| name.as_ref().map(|name| table.find(name)).transpose());
     let (freq, weight) = (freq?, weight?);
     // As in SAS, a row without a frequency or a weight is labelled, but does not count.
     let counts = |column| {
@@ -142,7 +141,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     if arguments.impute {
         added.extend(imputed_columns(&job, &values, &job.run(|control| fit.model.impute(&rows, control))?)?);
     }
-    let mut facts = vec![("criterion", fit.report.criterion.into()), ("converged", Value::from(fit.report.converged))];
+    let mut facts = vec![("criterion", fit.report.criterion.into())];
+    facts.extend(rounds(fit.report.history.len(), fit.report.converged));
     if job.json {
         facts.push(("report", serde_json::to_value(&fit.report)?));
     } else {
@@ -174,8 +174,7 @@ fn read_seeds(data: PathBuf, job: &Job) -> Result<Points<'static, f64>> {
 fn imputed_columns(job: &Job, values: &[f64], filled: &[f64]) -> Result<Vec<Added>> {
     let dims = job.columns.len();
     let column = |slot: usize| {
-        let mut values = job.table.numbers(&[job.columns[slot]])?;
-        job.gaps.remove_from(&mut values, 1);
+        let mut values = job.numbers(&[job.columns[slot]])?;
         for (value, row) in values.iter_mut().zip(filled.chunks(dims)).filter(|(value, _)| value.is_nan()) {
             *value =
                 job.scaling.as_ref().map_or(row[slot], |scales| scales[slot].mean + row[slot] * scales[slot].deviation);
