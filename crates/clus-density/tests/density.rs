@@ -233,3 +233,19 @@ fn every_dimension_and_scale_gives_the_plain_results() {
         assert_eq!((optics.ordering(), optics.reachability()), (&ordering[..], &reachability[..]), "{dims}");
     }
 }
+
+#[test]
+fn dbscan_is_the_plain_one_on_rows_that_come_many_times() {
+    for (seed, dims) in (0..).zip([2, 6, 12]) {
+        let random = &mut generator(seed, 1);
+        let rows: Vec<usize> = (0..600).map(|_| random.random_range(0..90)).collect();
+        let data = MetricPoints::new(points(90, dims, 9, seed).select(&rows).unwrap(), Metric::Euclidean).unwrap();
+        let (between, weights) = (matrix(&data), Vec::from_iter((0..600).map(|row| f64::from(row % 4 - 1))));
+        for (eps, min_samples) in [(0.0, 7), (kth(&between[0], 15), 18), (kth(&between[0], 60), 30)] {
+            let dbscan = Dbscan::new(eps, min_samples);
+            assert_eq!(*dbscan.fit(&data).unwrap().labels, plain_dbscan(&between, &[1.0; 600], eps, min_samples));
+            let weighted = dbscan.fit_weighted(&data, &weights, &Control::new()).unwrap();
+            assert_eq!(*weighted.labels, plain_dbscan(&between, &weights, eps, min_samples));
+        }
+    }
+}

@@ -4,12 +4,15 @@ use std::sync::{Arc, OnceLock};
 
 use clus_core::{Control, Curve, Dissimilarity, Error, Geometry, Norm, Queries, Result, with_points};
 use clus_metric::engine::sketch::{Sketcher, Workload};
+use clus_metric::engine::squared::SHORT_ROW;
 
 use crate::Search;
-use crate::engine::{BoxTree, Copies, LEAF, Node, SketchTree};
+use crate::engine::{BoxTree, Copies, LEAF, Ranks, SketchTree};
 
 /// From this many dimensions on, scanning sketches beats scanning coordinates.
 const LEAST_SKETCH_DIMS: usize = 5;
+/// Fewer short rows than this are searched in less time than it takes to sketch them.
+const LEAST_SKETCH_ROWS: usize = 200;
 
 /// Some items, arranged for exact search. It takes memory in proportion to the items.
 pub struct Index<'a> {
@@ -17,8 +20,7 @@ pub struct Index<'a> {
     pub(crate) structure: Structure,
     pub(crate) sketcher: Option<Sketcher>,
     curve: Curve,
-    /// The copies, and the least rank below each node.
-    copies: OnceLock<Option<(Copies, Vec<u32>)>>,
+    copies: OnceLock<Option<(Copies, Ranks)>>,
 }
 
 enum Data<'a> {
@@ -152,7 +154,7 @@ impl Index<'_> {
         self.copies_and_ranks().map(|(copies, _)| copies)
     }
 
-    pub(crate) fn copies_and_ranks(&self) -> Option<&(Copies, Vec<u32>)> {
+    pub(crate) fn copies_and_ranks(&self) -> Option<&(Copies, Ranks)> {
         // Not `get_or_init`: a thread that waits inside it could be handed a job that calls it again.
         if self.copies.get().is_none() {
             let _ = self.copies.set(self.find_copies());
@@ -160,14 +162,11 @@ impl Index<'_> {
         self.copies.get()?.as_ref()
     }
 
-    fn find_copies(&self) -> Option<(Copies, Vec<u32>)> {
+    fn find_copies(&self) -> Option<(Copies, Ranks)> {
         let rows = self.rows();
-        let copies = with_points!(&self.data().geometry()?.points, points => Copies::find(points, rows))?;
-        let least = |slots: std::ops::Range<usize>| {
-            rows[slots].iter().map(|&row| copies.rank[row as usize]).fold(u32::MAX, u32::min)
-        };
-        let least_rank = Node::summarise(rows.len(), least, u32::min);
-        Some((copies, least_rank))
+        let copies = with_points!(&self.data().geometry()?.points, points => Copies::if_crowded(points, rows))?;
+        let ranks = Ranks::new(&copies, rows);
+        Some((copies, ranks))
     }
 }
 
@@ -179,7 +178,8 @@ fn arrange(data: &dyn Dissimilarity, control: &Control) -> Result<(Structure, Op
         return Ok((Structure::in_given_order(data.len()), None, Curve::LowerBound));
     };
     let (points, curve) = (&geometry.points, geometry.curve);
-    if geometry.norm != Norm::Euclidean || curve == Curve::LowerBound || points.dims() < LEAST_SKETCH_DIMS {
+    let is_small = points.dims() < LEAST_SKETCH_DIMS || (points.dims() < SHORT_ROW && points.len() < LEAST_SKETCH_ROWS);
+    if geometry.norm != Norm::Euclidean || curve == Curve::LowerBound || is_small {
         return Ok((Structure::Boxes(BoxTree::new(points, control)?), None, curve));
     }
     let rows = points.len() as f64;

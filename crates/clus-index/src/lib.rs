@@ -3,12 +3,12 @@
 
 pub mod engine;
 mod index;
+mod mutual;
 mod nearest;
 mod neighbours;
 mod radius;
 mod search;
 mod spanning;
-mod stretched;
 
 pub use clus_core::{Control, Dissimilarity, Error, Points, Queries, Result};
 pub use clus_metric::{self as metric, Metric, WithMetric};

@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use clus_core::{Control, Error, Result};
+use clus_metric::vectorized;
 
-use crate::engine::{Candidate, LEAF, Shortlists};
+use crate::engine::{Candidate, Copies, DONE, LEAF, Shortlists};
+use crate::mutual::MutualLists;
 use crate::neighbours::NeighboursWriter;
 use crate::{Index, Neighbours, Search};
 
@@ -47,20 +49,46 @@ impl Search<'_> {
         begin: impl Fn(Range<usize>) -> T + Sync,
         take: impl Fn(&mut T, usize, &[Candidate]) + Sync,
     ) -> Result<Vec<T>> {
-        let least_rank = self.index.copies_and_ranks().map(|(_, ranks)| ranks.as_slice());
+        let (copies, ranks) = self.index.copies_and_ranks().map(|(copies, ranks)| (copies, ranks)).unzip();
+        let copies = copies.filter(|_| self.is_of_stored());
+        let mutual = if self.is_of_stored() { MutualLists::new(self.index, k, limit, control)? } else { None };
         self.for_packets("neighbours", control, |packets| {
             let mut state = begin(packets.start * LEAF..self.rows().len().min(packets.end * LEAF));
-            let mut lists = Shortlists::new(k, self.index.rows(), least_rank);
+            let mut lists = Shortlists::new(k, self.index.rows(), ranks);
+            let mut settled: [Vec<Candidate>; LEAF] = Default::default();
             for packet in packets {
                 let queries = self.packet(packet);
-                lists.begin([limit; LEAF], queries.len());
-                self.visit(packet, [limit; LEAF], &mut lists, control)?;
+                let leaders = leaders(copies, &self.rows()[queries.clone()]);
+                let mut limits = std::array::from_fn(|lane| if leaders[lane] == lane { limit } else { DONE });
+                let mut is_settled = [false; LEAF];
+                if let Some(mutual) = &mutual {
+                    vectorized!(simd => for (lane, slot) in queries.clone().enumerate() {
+                        is_settled[lane] = mutual.settle(simd, slot, k, limit, &mut settled[lane]);
+                        limits[lane] = if is_settled[lane] { DONE } else { limit };
+                    });
+                }
+                lists.begin(limits, queries.len());
+                self.visit(packet, limits, &mut lists, control)?;
                 lists.end(queries.len());
-                queries.enumerate().for_each(|(lane, at)| take(&mut state, at, lists.of(lane)));
+                for (lane, at) in queries.enumerate() {
+                    take(&mut state, at, if is_settled[lane] { &settled[lane] } else { lists.of(leaders[lane]) });
+                }
             }
             Ok(state)
         })
     }
+}
+
+/// For each query of a packet, the lane of the first that is the same point. Only that one has to search.
+fn leaders(copies: Option<&Copies>, rows: &[u32]) -> [usize; LEAF] {
+    let mut leaders = std::array::from_fn(|lane| lane);
+    if let Some(copies) = copies {
+        let first = |row: &u32| copies.first[*row as usize];
+        for (leader, row) in leaders.iter_mut().zip(rows) {
+            *leader = rows.iter().position(|other| first(other) == first(row)).unwrap_or(*leader);
+        }
+    }
+    leaders
 }
 
 impl Index<'_> {
@@ -74,10 +102,13 @@ impl Index<'_> {
     /// Each item's distance to its `min_samples`th nearest item, itself included: the least eps that makes it a core.
     pub fn core_distances(&self, min_samples: usize, control: &Control) -> Result<Vec<f64>> {
         Error::check_count("min_samples", min_samples, self.rows().len())?;
-        let last = |cores: &mut Vec<f64>, _, list: &[Candidate]| {
-            cores.push(self.curve().distance(list[min_samples - 1].key()));
-        };
-        let runs = self.search_stored().for_shortlists(min_samples, f64::INFINITY, control, |_| Vec::new(), last)?;
-        Ok(self.by_row(&runs.concat()))
+        let keys = self.by_row(&self.core_keys(min_samples, control)?);
+        Ok(keys.into_iter().map(|key| self.curve().distance(key)).collect())
+    }
+
+    /// By slot.
+    pub(crate) fn core_keys(&self, min_samples: usize, control: &Control) -> Result<Vec<f64>> {
+        let last = |keys: &mut Vec<f64>, _, list: &[Candidate]| keys.push(list[min_samples - 1].key());
+        Ok(self.search_stored().for_shortlists(min_samples, f64::INFINITY, control, |_| Vec::new(), last)?.concat())
     }
 }

@@ -124,7 +124,10 @@ impl Search<'_> {
 
     /// The number of packets in a run of [`for_packets`](Self::for_packets).
     pub fn run_packets(&self) -> usize {
-        (self.rows().len() / LEAF / 64).clamp(1, 64)
+        // A packet crosses a small tree in less time than it takes to set up a run.
+        let is_quick =
+            self.geometry.as_ref().is_some_and(|(_, stored)| stored.points.len() * stored.points.dims() <= 2048);
+        (self.rows().len() / LEAF / 64).clamp(if is_quick { 8 } else { 1 }, 64)
     }
 
     /// Walks the index with one packet. `limits` holds the largest key that each of its queries cares about.

@@ -133,7 +133,7 @@ proptest! {
 
     #[test]
     fn spanning_trees_match_prim(
-        shape in shapes(), metric in metrics(), rows in 1..500usize, dims in 1..14usize,
+        shape in shapes(), metric in metrics(), rows in prop_oneof![1..100usize, 100..1200usize], dims in 1..14usize,
         min_samples in prop_oneof![Just(1), 2..40usize], seed: u64,
     ) {
         let points = Points::from_vec(values(shape, rows, dims, seed), dims).unwrap();
@@ -164,6 +164,18 @@ fn principal_components_lose_no_neighbour() {
     let (stored, new) =
         (points.with_metric(Metric::Euclidean).unwrap(), points.select(&(0..300).collect::<Vec<_>>()).unwrap());
     assert_matches_scan(&stored, &stored.queries(&new).unwrap(), 10, true);
+}
+
+/// Boxes rule out next to nothing here, so each pair is measured once for both its ends.
+#[test]
+fn wide_rows_find_their_own_neighbours() {
+    for (shape, rows, dims, k) in
+        [(Shape::Uniform, 700, 24, 10), (Shape::Lattice, 1031, 17, 3), (Shape::Outlier, 520, 301, 40)]
+    {
+        let points = Points::from_vec(values(shape, rows, dims, 7), dims).unwrap();
+        let stored = points.with_metric(Metric::Euclidean).unwrap();
+        assert_matches_scan(&stored, &stored.queries(&points).unwrap(), k, !matches!(shape, Shape::Outlier));
+    }
 }
 
 #[test]

@@ -1,17 +1,20 @@
 //! DBSCAN (Ester et al., 1996), in three searches that store no neighbour list: find the cores, link the cores within
 //! eps of each other, and give the other items to a core within eps. Each search stops as soon as its answer is
-//! settled, so a large eps costs no more than a small one.
+//! settled, so a large eps costs no more than a small one. Rows that come many times take part once, with a weight.
 
 mod borders;
 mod cores;
 mod links;
+mod pairs;
 mod tiled;
 
-use clus_core::{Control, Dissimilarity, Error, Labels, Queries, Result, Weighted};
+use clus_core::{Control, Dissimilarity, Error, Labels, Queries, Result, Subset, Weighted};
 use clus_index::Index;
+use clus_index::engine::Copies;
 
 use self::borders::lowest_clusters;
 use self::cores::{Density, densities};
+use self::pairs::Pairs;
 pub use self::tiled::{TileCore, TiledModel, Tiling};
 
 /// The parameters of DBSCAN. It fits any [`Dissimilarity`].
@@ -74,20 +77,63 @@ impl Dbscan {
 
     fn cluster(&self, data: &dyn Dissimilarity, weights: Option<&[f64]>, control: &Control) -> Result<DbscanFit> {
         self.check()?;
+        let (cores, labels) = match Copies::if_common(data) {
+            Some(copies) => self.label_distinct(data, &copies, weights, control)?,
+            None => self.label(data, weights, control)?,
+        };
+        Ok(DbscanFit { model: DbscanModel::new(self.eps, cores), labels })
+    }
+
+    fn label_distinct(
+        &self,
+        data: &dyn Dissimilarity,
+        copies: &Copies,
+        weights: Option<&[f64]>,
+        control: &Control,
+    ) -> Result<(Labels, Labels)> {
+        let (mut distinct, mut totals, mut places) = (Vec::new(), Vec::new(), vec![0; data.len()]);
+        for (row, first) in copies.first.iter().map(|&first| first as usize).enumerate() {
+            if first == row {
+                places[row] = distinct.len();
+                distinct.push(row);
+                totals.push(0.0);
+            }
+            places[row] = places[first];
+            totals[places[row]] += weights.map_or(1.0, |weights| weights[row]);
+        }
+        let (cores, labels) = self.label(&*Subset::of(data, &distinct), Some(&totals), control)?;
+        Ok((cores.select(&places), labels.select(&places)))
+    }
+
+    /// The labels of the cores alone, and of all items.
+    fn label(&self, data: &dyn Dissimilarity, weights: Option<&[f64]>, control: &Control) -> Result<(Labels, Labels)> {
         let index = Index::new_with(data, control)?;
         let (search, limit) = (index.search_stored(), index.curve().largest_key(self.eps));
+        let (needed, weights) = (self.min_samples as f64, weights.map(|weights| index.by_slot(weights)));
+        let numbered = |components: &[u32]| {
+            let groups = index.by_row(components).into_iter();
+            Labels::by_first_appearance(
+                groups.map(|group| (group != links::NONE).then_some(group as usize)),
+                data.len(),
+            )
+        };
 
-        let weights = weights.map(|weights| index.by_slot(weights));
-        let densities = densities(&search, limit, self.min_samples as f64, weights.as_deref(), control)?;
-        let components = links::components(&search, limit, &densities, control)?;
-        let groups =
-            index.by_row(&components).into_iter().map(|group| (group != links::NONE).then_some(group as usize));
-        let cores = Labels::by_first_appearance(groups, data.len());
-
-        let mut labels = index.by_slot(&cores);
-        let borders = lowest_clusters(&search, limit, &labels, |slot| densities[slot] == Density::Sparse, control)?;
-        labels.iter_mut().zip(borders).for_each(|(label, border)| *label = border.max(*label));
-        Ok(DbscanFit { model: DbscanModel::new(self.eps, cores), labels: index.by_row(&labels).try_into()? })
+        // A list of pairs may take a few times the memory of the rows.
+        let dims = data.geometry().map_or(32, |geometry| geometry.points.dims());
+        let pairs = if dims >= pairs::LEAST_DIMS { Pairs::find(&search, limit, dims.min(128), control)? } else { None };
+        let (cores, borders);
+        if let Some(pairs) = pairs {
+            cores = numbered(&pairs.components(needed, weights.as_deref()));
+            borders = pairs.lowest_clusters(&index.by_slot(&cores));
+        } else {
+            let densities = densities(&search, limit, needed, weights.as_deref(), control)?;
+            cores = numbered(&links::components(&search, limit, &densities, control)?);
+            let is_asked = |slot: usize| densities[slot] == Density::Sparse;
+            borders = lowest_clusters(&search, limit, &index.by_slot(&cores), is_asked, control)?;
+        }
+        let mut labels = index.by_row(&borders);
+        labels.iter_mut().zip(&*cores).for_each(|(label, &core)| *label = core.max(*label));
+        Ok((cores, labels.try_into()?))
     }
 }
 

@@ -1,11 +1,13 @@
 //! Finding identical rows. No tree can tell them apart, so searches skip the copies that cannot matter.
 
 use std::hash::{BuildHasher, Hasher};
+use std::ops::Range;
 
-use clus_core::{Points, Real};
+use clus_core::{Dissimilarity, Points, Real, with_points};
+use clus_metric::engine::sketch::sample_rows;
 use rayon::prelude::*;
 
-use super::layout::LEAF;
+use super::layout::{LEAF, Node};
 
 /// Which rows repeat an earlier one.
 #[derive(Debug, Clone)]
@@ -17,18 +19,28 @@ pub struct Copies {
 }
 
 impl Copies {
+    /// `None` unless a sample shows that most rows come several times.
+    pub fn if_common(data: &dyn Dissimilarity) -> Option<Self> {
+        with_points!(&data.geometry()?.points, points => {
+            // Among 4√n rows, rows that each come r times make about 8 (r − 1) equal pairs.
+            let sample = sample_rows(points.len(), 4 * points.len().isqrt());
+            let mut hashes: Vec<u64> = sample.map(|row| hash(points.row(row))).collect();
+            hashes.sort_unstable();
+            let repeated = hashes.chunk_by(|a, b| a == b).filter(|same| same.len() > 1);
+            // A single crowd says nothing of the other rows.
+            let (groups, rows) = repeated.fold((0, 0), |(groups, rows), same| (groups + 1, rows + same.len()));
+            (groups >= 12 || 2 * rows > hashes.len()).then(|| Self::find(points))
+        })
+    }
+
     /// `None` unless some leaf of `rows`, a tree's order, holds one point only: fewer copies cost a search little.
-    pub(crate) fn find<F: Real>(points: &Points<'_, F>, rows: &[u32]) -> Option<Self> {
-        if !rows.chunks_exact(LEAF).any(|leaf| is_one_point(points, leaf)) {
-            return None;
-        }
-        let hash = |row: usize| {
-            let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-            // Adding zero turns -0 into 0.
-            points.row(row).iter().for_each(|value| hasher.write_u64((value.to_f64() + 0.0).to_bits()));
-            hasher.finish() << 32 | row as u64
-        };
-        let mut hashed: Vec<u64> = (0..points.len()).into_par_iter().map(hash).collect();
+    pub(crate) fn if_crowded<F: Real>(points: &Points<'_, F>, rows: &[u32]) -> Option<Self> {
+        rows.chunks_exact(LEAF).any(|leaf| is_one_point(points, leaf)).then(|| Self::find(points))
+    }
+
+    fn find<F: Real>(points: &Points<'_, F>) -> Self {
+        let rows = (0..points.len()).into_par_iter().with_min_len(1024);
+        let mut hashed: Vec<u64> = rows.map(|row| hash(points.row(row)) << 32 | row as u64).collect();
         hashed.par_sort_unstable();
 
         let mut copies = Self { first: vec![0; points.len()], rank: vec![0; points.len()] };
@@ -46,8 +58,30 @@ impl Copies {
                 seen[at].1 += 1;
             }
         }
-        Some(copies)
+        copies
     }
+}
+
+/// The [ranks](Copies::rank) of the rows in a tree.
+pub(crate) struct Ranks {
+    pub by_slot: Vec<u32>,
+    /// By node.
+    pub least_below: Vec<u32>,
+}
+
+impl Ranks {
+    pub fn new(copies: &Copies, rows: &[u32]) -> Self {
+        let by_slot: Vec<u32> = rows.iter().map(|&row| copies.rank[row as usize]).collect();
+        let least = |slots: Range<usize>| by_slot[slots].iter().copied().fold(u32::MAX, u32::min);
+        Self { least_below: Node::summarise(rows.len(), least, u32::min), by_slot }
+    }
+}
+
+fn hash<F: Real>(row: &[F]) -> u64 {
+    let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+    // Adding zero turns -0 into 0.
+    row.iter().for_each(|value| hasher.write_u64((value.to_f64() + 0.0).to_bits()));
+    hasher.finish()
 }
 
 pub(super) fn is_one_point<F: Real>(points: &Points<'_, F>, rows: &[u32]) -> bool {

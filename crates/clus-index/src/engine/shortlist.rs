@@ -1,6 +1,6 @@
 //! The k nearest items of each query in a packet.
 
-use super::{LEAF, LaneLists, Lanes, Node, Visitor, set_lanes};
+use super::{LEAF, LaneLists, Lanes, Node, Ranks, Visitor, lanes_where, set_lanes};
 
 /// Up to this k a list is kept sorted. A longer one is a heap of candidates that is cut down when it doubles.
 const MOST_SORTED: usize = 32;
@@ -13,7 +13,7 @@ impl Candidate {
     const NONE: Self = Self::new(f64::INFINITY, u32::MAX, 0);
 
     #[inline(always)]
-    const fn new(key: f64, row: u32, slot: u32) -> Self {
+    pub(crate) const fn new(key: f64, row: u32, slot: u32) -> Self {
         // Keys are not negative, so their bits order as they do; `abs` turns -0 into 0.
         Self((key.abs().to_bits() as u128) << 64 | (row as u128) << 32 | slot as u128)
     }
@@ -38,11 +38,10 @@ impl Candidate {
 }
 
 /// A [`Visitor`] that keeps the k nearest items of each query.
-pub struct Shortlists<'a> {
+pub(crate) struct Shortlists<'a> {
     k: usize,
     rows: &'a [u32],
-    /// Per node, the fewest lower copies that any of its rows has.
-    least_rank: Option<&'a [u32]>,
+    ranks: Option<&'a Ranks>,
     lists: [Vec<Candidate>; LEAF],
     limits: [f64; LEAF],
     /// Filled instead of `lists` by the scanners that can.
@@ -52,9 +51,9 @@ pub struct Shortlists<'a> {
 }
 
 impl<'a> Shortlists<'a> {
-    pub(crate) fn new(k: usize, rows: &'a [u32], least_rank: Option<&'a [u32]>) -> Self {
+    pub fn new(k: usize, rows: &'a [u32], ranks: Option<&'a Ranks>) -> Self {
         let lanes = (k <= MOST_SORTED).then(|| LaneLists::new(k));
-        Self { k, rows, least_rank, lanes, is_crowded: false, lists: Default::default(), limits: [f64::INFINITY; LEAF] }
+        Self { k, rows, ranks, lanes, is_crowded: false, lists: Default::default(), limits: [f64::INFINITY; LEAF] }
     }
 
     /// The nearest items of one query, nearest first. There are fewer than k only if its limit left some out.
@@ -62,15 +61,16 @@ impl<'a> Shortlists<'a> {
         &self.lists[query]
     }
 
-    pub(crate) fn begin(&mut self, limits: [f64; LEAF], queries: usize) {
-        (self.limits, self.is_crowded) = (limits, queries > LEAF / 4);
+    pub fn begin(&mut self, limits: [f64; LEAF], queries: usize) {
+        (self.limits, self.is_crowded) =
+            (limits, limits[..queries].iter().filter(|&&limit| limit >= 0.0).count() > LEAF / 4);
         for list in &mut self.lists[..queries] {
             list.clear();
             list.resize(if self.k <= MOST_SORTED { self.k } else { 0 }, Candidate::NONE);
         }
     }
 
-    pub(crate) fn end(&mut self, queries: usize) {
+    pub fn end(&mut self, queries: usize) {
         if let Some(lanes) = self.lanes.as_mut().filter(|lanes| !lanes.is_empty()) {
             let candidate = |(key, slot): (f64, u32)| Candidate::new(key, self.rows[slot as usize], slot);
             for (query, list) in self.lists[..queries].iter_mut().enumerate() {
@@ -94,7 +94,12 @@ impl<'a> Shortlists<'a> {
 impl Visitor for Shortlists<'_> {
     fn enter(&mut self, node: Node, queries: Lanes) -> Lanes {
         // A row with k lower copies loses the tie to each of them.
-        if self.least_rank.is_some_and(|ranks| ranks[node.id()] as usize >= self.k) { 0 } else { queries }
+        if self.ranks.is_some_and(|ranks| ranks.least_below[node.id()] as usize >= self.k) { 0 } else { queries }
+    }
+
+    fn admit(&mut self, _: usize, leaf: usize, candidates: Lanes) -> Lanes {
+        let Some(ranks) = self.ranks else { return candidates };
+        candidates & lanes_where(&ranks.by_slot[leaf * LEAF..], |&rank| rank < self.k as u32)
     }
 
     fn lane_lists(&mut self) -> Option<&mut LaneLists> {
@@ -124,7 +129,7 @@ impl Visitor for Shortlists<'_> {
 }
 
 #[inline(always)]
-fn insert_sorted(list: &mut [Candidate], candidate: Candidate) {
+pub(crate) fn insert_sorted<T: Copy + Ord>(list: &mut [T], candidate: T) {
     let mut at = list.len() - 1;
     if candidate < list[at] {
         while at > 0 && candidate < list[at - 1] {

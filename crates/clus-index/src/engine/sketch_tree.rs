@@ -21,6 +21,9 @@ pub(crate) struct SketchTree {
 }
 
 impl SketchTree {
+    /// Nodes with up to this many leaves are cheaper to scan than to descend.
+    pub const SCANNED_LEAVES: usize = 4;
+
     pub fn new(points: &AnyPoints<'_>, sketcher: &Sketcher, control: &Control) -> Result<Self> {
         let sketch = sketcher.sketch(points, control)?;
         let (width, root) = (sketch.width(), Node::root(points.len()));

@@ -58,7 +58,7 @@ pub(super) fn at_most<S: Simd>(keys: &Keys<S>, limits: &Keys<S>) -> Lanes {
 
 /// The keys after one more axis, on which the coordinates differ by `gaps`.
 #[inline(always)]
-pub(super) fn add_axis<S: Simd>(norm: Norm, keys: f64x8<S>, gaps: f64x8<S>) -> f64x8<S> {
+pub(crate) fn add_axis<S: Simd>(norm: Norm, keys: f64x8<S>, gaps: f64x8<S>) -> f64x8<S> {
     match norm {
         Norm::Euclidean => keys + gaps * gaps,
         Norm::Manhattan => keys + gaps.abs(),

@@ -84,7 +84,7 @@ impl<'a> SketchScanner<'a> {
 impl<S: Simd> Scanner<S> for SketchScanner<'_> {
     type Gaps = i32x16<S>;
 
-    const SCANNED_LEAVES: usize = 4;
+    const SCANNED_LEAVES: usize = SketchTree::SCANNED_LEAVES;
 
     #[inline(always)]
     fn touching(&self, simd: S) -> i32x16<S> {

@@ -70,8 +70,9 @@ impl Basis {
     }
 
     /// Projects rows that are on the grid. The length of the rest comes first, since trees split early coordinates.
+    /// `norms` comes in as those of the rows, and is replaced.
     #[inline(always)]
-    pub(super) fn project<S: Simd>(&self, simd: S, rows: &[i32], pairs: &mut [i32]) {
+    pub(super) fn project<S: Simd>(&self, simd: S, rows: &[i32], pairs: &mut [i32], norms: &mut [i32]) {
         let (count, stride) = (rows.len() / self.width, self.components.next_multiple_of(PANEL));
         let mut products = vec![0; count.next_multiple_of(4) * stride];
         for panel in 0..stride / PANEL {
@@ -83,14 +84,15 @@ impl Basis {
             }
         }
         let outputs = bytemuck::cast_slice_mut::<i32, i16>(pairs).chunks_exact_mut(self.dims());
-        for ((out, row), products) in outputs.zip(rows.chunks_exact(self.width)).zip(products.chunks_exact(stride)) {
-            let mut rest = f64::from(squared_norm(row));
+        for ((out, norm), products) in outputs.zip(norms).zip(products.chunks_exact(stride)) {
+            let mut rest = f64::from(*norm);
             for (out, &product) in out[1..].iter_mut().zip(products) {
                 let component = f64::from(product) * self.shrink;
                 rest -= component * component;
                 *out = component.round_ties_even() as i16;
             }
             out[0] = rest.max(0.0).sqrt().round_ties_even() as i16;
+            *norm = squared_norm(out);
         }
     }
 }
@@ -100,7 +102,7 @@ fn columns_on_grid<F: Lane>(points: &Points<'_, F>, grid: &Grid, rows: impl Iter
     let values: Vec<F> = rows.flat_map(|row| points.row(row)).copied().collect();
     let count = values.len() / points.dims();
     let mut pairs = vec![0; count * grid.width()];
-    vectorized!(simd => grid.round(simd, &values, &mut pairs));
+    vectorized!(simd => grid.round(simd, &values, &mut pairs, &mut vec![0; count]));
     let coordinates: &[i16] = bytemuck::cast_slice(&pairs);
     DMatrix::from_fn(points.dims(), count, |axis, row| {
         f32::from(coordinates[row * 2 * grid.width() + axis]) / AXIS_LENGTH

@@ -1,9 +1,10 @@
 //! The first step of a sketch: rows onto an integer grid, inside a ball.
 
 use clus_core::{Points, Real};
+use fearless_simd::{i16x32, i32x16};
 
-use crate::engine::simd::{Lane, Simd};
-use crate::engine::squared::squared_distance;
+use super::{PANEL, squared_norm};
+use crate::engine::simd::{Bytes, Lane, Simd, SimdBase, SimdIntWiden};
 
 /// Rows stay within this length, so squared distances, at most (2 × 23,000)², fit in an `i32`.
 const RADIUS: f64 = 23_000.0;
@@ -20,7 +21,7 @@ pub(super) struct Grid {
 }
 
 /// Up to `count` distinct rows, spread by the golden ratio so that no period in the data matches theirs.
-pub(super) fn sample_rows(rows: usize, count: usize) -> impl Iterator<Item = usize> {
+pub fn sample_rows(rows: usize, count: usize) -> impl Iterator<Item = usize> {
     let count = count.min(rows);
     let stride = rows / count;
     (0..count).map(move |at| at * rows / count + ((at as f64 * 0.618_033_988_75).fract() * stride as f64) as usize)
@@ -64,15 +65,17 @@ impl Grid {
         self.dims.div_ceil(2)
     }
 
-    /// Writes [`width`](Self::width) coordinate pairs for each row.
+    /// Writes [`width`](Self::width) coordinate pairs for each row, and their squared length.
     #[inline(always)]
-    pub(super) fn round<S: Simd, F: Lane>(&self, simd: S, rows: &[F], pairs: &mut [i32]) {
-        // Adding this leaves the nearest integer in the low bits.
-        const ROUNDER: f32 = 12_582_912.0;
-        let (dims, stride, scale, radius) = (self.dims, 2 * self.width(), self.scale, self.radius);
-        let (mut centred, zeros) = (vec![0f32; self.origins.len()], vec![0f32; dims]);
-        let coordinates: &mut [i16] = bytemuck::cast_slice_mut(pairs);
-        for (rows, out) in rows.chunks(centred.len()).zip(coordinates.chunks_mut(centred.len() / dims * stride)) {
+    pub(super) fn round<S: Simd, F: Lane>(&self, simd: S, rows: &[F], pairs: &mut [i32], norms: &mut [i32]) {
+        let (dims, width, scale, radius) = (self.dims, self.width(), self.scale, self.radius);
+        let batch = self.origins.len() / dims;
+        let (mut centred, mut squares) = (vec![0f32; batch * dims], vec![0u32; batch * width + PANEL]);
+        // Rounding shortens a row by less than √dims, so one that is left shorter than this was inside the ball.
+        let inside = (f64::from(radius) - (dims as f64).sqrt()).max(0.0).powi(2) as u64;
+        for ((rows, pairs), norms) in
+            rows.chunks(batch * dims).zip(pairs.chunks_mut(batch * width)).zip(norms.chunks_mut(batch))
+        {
             let centred = &mut centred[..rows.len()];
             for ((centred, value), origin) in centred.iter_mut().zip(rows).zip(&self.origins) {
                 // `clamp` checks its limits, which keeps the loop from being vectorised.
@@ -80,20 +83,51 @@ impl Grid {
                 let value = if value < -radius { -radius } else { value };
                 *centred = if value > radius { radius } else { value };
             }
-            for row in centred.chunks_exact_mut(dims) {
-                let squared_length = squared_distance(simd, row, &zeros) as f32;
-                if squared_length > radius * radius {
-                    let shrink = radius / squared_length.sqrt();
-                    row.iter_mut().for_each(|value| *value *= shrink);
-                }
-            }
             // Rows of an odd length leave the last half of a pair at 0.
-            let (run, step) = if dims == stride { (centred.len(), centred.len()) } else { (dims, stride) };
-            for (out, centred) in out.chunks_mut(step).zip(centred.chunks_exact(run)) {
-                for (out, centred) in out.iter_mut().zip(centred) {
-                    *out = (centred + ROUNDER).to_bits() as i16;
-                }
+            let (run, step) = if dims == 2 * width { (centred.len(), pairs.len()) } else { (dims, width) };
+            pairs.chunks_mut(step).zip(centred.chunks_exact(run)).for_each(
+                #[inline(always)]
+                |(pairs, run)| to_integers(run, pairs),
+            );
+            square_pairs(simd, pairs, &mut squares);
+            for (row, (norm, squares)) in norms.iter_mut().zip(squares.chunks_exact(width)).enumerate() {
+                let sum = squares.iter().fold(0, |sum, &square| sum + u64::from(square));
+                *norm = match sum < inside {
+                    true => sum as i32,
+                    false => pull_in(&mut centred[row * dims..][..dims], radius, &mut pairs[row * width..][..width]),
+                };
             }
         }
     }
+}
+
+#[inline(always)]
+fn to_integers(values: &[f32], pairs: &mut [i32]) {
+    // Adding this leaves the nearest integer in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    for (out, value) in bytemuck::cast_slice_mut::<i32, i16>(pairs).iter_mut().zip(values) {
+        *out = (value + ROUNDER).to_bits() as i16;
+    }
+}
+
+#[inline(always)]
+fn square_pairs<S: Simd>(simd: S, pairs: &[i32], squares: &mut [u32]) {
+    let (lines, rest) = pairs.as_chunks::<PANEL>();
+    let mut last = [0; PANEL];
+    last[..rest.len()].copy_from_slice(rest);
+    let squares: &mut [i32] = bytemuck::cast_slice_mut(squares);
+    for (at, squares) in squares.chunks_exact_mut(PANEL).take(lines.len() + 1).enumerate() {
+        let line: i16x32<S> = i32x16::load_array_ref(simd, lines.get(at).unwrap_or(&last)).bitcast();
+        line.pairwise_dot_product(line).store_slice(squares);
+    }
+}
+
+/// Rounds a row again after moving it into the ball, and returns its squared length.
+#[cold]
+fn pull_in(row: &mut [f32], radius: f32, pairs: &mut [i32]) -> i32 {
+    let length = row.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt();
+    let shrink = (radius / length as f32).min(1.0);
+    row.iter_mut().for_each(|value| *value *= shrink);
+    to_integers(row, pairs);
+    squared_norm(bytemuck::cast_slice(pairs))
 }

@@ -15,11 +15,14 @@ mod basis;
 mod grid;
 mod panels;
 
+use std::ops::Range;
+
 use clus_core::{AnyPoints, Control, Result, with_points};
 use rayon::prelude::*;
 
 use self::basis::Basis;
 use self::grid::Grid;
+pub use self::grid::sample_rows;
 pub use self::panels::{PANEL, Panels, Scores, UNREACHABLE, scores, scores_of_lanes};
 use super::memory;
 use super::simd::{Lane, Simd};
@@ -102,24 +105,17 @@ impl Sketcher {
 
     #[inline(always)]
     fn sketch_block<S: Simd, F: Lane>(&self, simd: S, rows: &[F], pairs: &mut [i32], norms: &mut [i32]) {
-        match &self.basis {
-            None => self.grid.round(simd, rows, pairs),
-            Some(basis) => {
-                let mut whole = vec![0; norms.len() * self.grid.width()];
-                self.grid.round(simd, rows, &mut whole);
-                basis.project(simd, &whole, pairs);
-            }
-        }
-        for (row, norm) in pairs.chunks_exact(pairs.len() / norms.len()).zip(norms) {
-            *norm = squared_norm(row);
-        }
+        let Some(basis) = &self.basis else { return self.grid.round(simd, rows, pairs, norms) };
+        let mut whole = vec![0; norms.len() * self.grid.width()];
+        self.grid.round(simd, rows, &mut whole, norms);
+        basis.project(simd, &whole, pairs, norms);
     }
 }
 
 #[inline(always)]
-fn squared_norm(pairs: &[i32]) -> i32 {
+fn squared_norm(coordinates: &[i16]) -> i32 {
     let mut sum = 0;
-    for &value in bytemuck::cast_slice::<i32, i16>(pairs) {
+    for &value in coordinates {
         sum += i32::from(value) * i32::from(value);
     }
     sum
@@ -144,6 +140,12 @@ impl Sketch {
     #[inline(always)]
     pub fn row(&self, row: usize) -> &[i32] {
         &self.pairs[row * self.width..][..self.width]
+    }
+
+    /// The coordinate pairs of consecutive rows, and their squared lengths.
+    #[inline(always)]
+    pub fn part(&self, rows: Range<usize>) -> (&[i32], &[i32]) {
+        (&self.pairs[rows.start * self.width..rows.end * self.width], &self.norms[rows])
     }
 
     /// All coordinates, `2 * width` to a row.

@@ -1,0 +1,164 @@
+//! Borůvka's algorithm.
+//!
+//! In each round every component takes its lightest edge outwards, so there are at most log₂ n rounds. Most of those
+//! edges are in the items' neighbour lists. Each item has a *floor*, below which it has no outward edge that it does
+//! not know of, and only items whose floor is under their component's best edge search the index.
+
+use std::hint::select_unpredictable;
+
+use clus_core::{Control, Result};
+use rayon::prelude::*;
+
+use super::run::{LISTED, MIXED, NO_LINK, Run, Seeker};
+use super::{Link, Stretched};
+use crate::engine::{LEAF, Lanes, Node};
+use crate::{Index, Search};
+
+/// The links of the tree and, unless `min_samples` is 1, the core of each slot.
+pub(super) fn links_and_cores(
+    index: &Index<'_>,
+    min_samples: usize,
+    curve: Stretched,
+    control: &Control,
+) -> Result<(Vec<Link>, Vec<f64>)> {
+    let (search, links) = (index.search_stored(), index.rows().len() - 1);
+    let mut forest = Forest::from_neighbours(&search, min_samples, curve, control)?;
+    let cores = if min_samples > 1 { forest.cores.clone() } else { Vec::new() };
+    forest.attach_copies(index);
+    let stage = control.stage("spanning tree", links);
+    while forest.edges.len() < links {
+        let before = forest.edges.len();
+        forest.grow(&search, &control.silent())?;
+        stage.advance(forest.edges.len() - before)?;
+    }
+    Ok((forest.edges, cores))
+}
+
+/// Everything is by slot.
+struct Forest {
+    runs: Vec<Run>,
+    /// Infinite for copies, which are attached at the start and take no further part.
+    cores: Vec<f64>,
+    /// Components are numbered afresh in each round.
+    components: Vec<u32>,
+    sizes: Vec<u32>,
+    edges: Vec<Link>,
+}
+
+impl Forest {
+    fn from_neighbours(search: &Search<'_>, min_samples: usize, curve: Stretched, control: &Control) -> Result<Self> {
+        let len = search.rows().len();
+        let begin = |slots: std::ops::Range<usize>| {
+            let (first, len) = (slots.start, slots.len());
+            let open = (0..len).step_by(LEAF).map(|at| Lanes::MAX >> LEAF.saturating_sub(len - at)).collect();
+            let (others, weights) = (Vec::with_capacity(len), Vec::with_capacity(len));
+            (Run { first, others, weights, floors: Vec::with_capacity(len), open }, Vec::with_capacity(len))
+        };
+        let wanted = min_samples.max(LISTED + 1).min(len);
+        let runs = search.for_shortlists(wanted, f64::INFINITY, control, begin, |(run, cores), slot, list| {
+            let core = if min_samples > 1 { curve.core(list[min_samples - 1].key()) } else { 0.0 };
+            // The item itself is nearly always first, and is of no use in its list.
+            let skipped = usize::from(list[0].slot() == slot);
+            let listed: [_; LISTED] = std::array::from_fn(|at| list[(at + skipped).min(list.len() - 1)]);
+            run.others.push(listed.map(|candidate| candidate.slot() as u32));
+            run.weights.push(listed.map(|candidate| candidate.key().max(core)));
+            run.floors.push(listed[LISTED - 1].key().max(core));
+            cores.push(core);
+        })?;
+        let (mut runs, cores): (Vec<Run>, Vec<Vec<f64>>) = runs.into_iter().unzip();
+        let cores = cores.concat();
+        if min_samples > 1 {
+            runs.par_iter_mut().for_each(|run| {
+                for (weight, &other) in run.weights.as_flattened_mut().iter_mut().zip(run.others.as_flattened()) {
+                    *weight = weight.max(cores[other as usize]);
+                }
+            });
+        }
+        Ok(Self {
+            runs,
+            cores,
+            components: (0..len as u32).collect(),
+            sizes: vec![1; len],
+            edges: Vec::with_capacity(len),
+        })
+    }
+
+    fn attach_copies(&mut self, index: &Index<'_>) {
+        let Some(copies) = index.copies() else { return };
+        let slots = index.slots();
+        let mut links = vec![NO_LINK; slots.len()];
+        for (&from, &first) in slots.iter().zip(&copies.first).filter(|(from, first)| **from != slots[**first as usize])
+        {
+            let weight = std::mem::replace(&mut self.cores[from as usize], f64::INFINITY);
+            links[from as usize] = Link { weight, from, to: slots[first as usize] };
+        }
+        self.join(&links);
+    }
+
+    fn grow(&mut self, search: &Search<'_>, control: &Control) -> Result<()> {
+        let mut best = vec![NO_LINK; self.sizes.len()];
+        let components = &self.components;
+        let known: Vec<Vec<Link>> = self.runs.par_iter_mut().map(|run| run.known_links(components)).collect();
+        keep_lightest(&mut best, components, known);
+
+        // The largest component would cost the most to search from, and the others' edges join it anyway.
+        let largest = (0..self.sizes.len()).max_by_key(|&component| self.sizes[component]).unwrap_or_default();
+        best[largest] = Link { weight: 0.0, ..NO_LINK };
+        let nodes = Node::summarise(
+            components.len(),
+            |slots| {
+                let (own, least_core) =
+                    (&components[slots.clone()], self.cores[slots].iter().copied().fold(f64::INFINITY, f64::min));
+                (if own.iter().all(|&component| component == own[0]) { own[0] } else { MIXED }, least_core)
+            },
+            |a, b| (if a.0 == b.0 { a.0 } else { MIXED }, a.1.min(b.1)),
+        );
+        let seeker = Seeker::new(components, &self.cores, &nodes);
+        let found = self.runs.par_iter_mut().map(|run| run.search(seeker.clone(), &best, search, control));
+        let found = found.collect::<Result<_>>()?;
+        keep_lightest(&mut best, components, found);
+        self.join(&best);
+        Ok(())
+    }
+
+    /// Adds the link of each component, if it has one. Following links ends at a component without one, or in a
+    /// cycle of equal weights, whose last link is left out.
+    fn join(&mut self, links: &[Link]) {
+        const UNSEEN: u32 = u32::MAX;
+        const ON_PATH: u32 = u32::MAX - 1;
+        let (mut numbers, mut sizes, mut path) = (vec![UNSEEN; links.len()], Vec::new(), Vec::new());
+        for mut next in 0..links.len() {
+            while numbers[next] == UNSEEN {
+                numbers[next] = ON_PATH;
+                path.push(next);
+                let Link { from, to, .. } = links[next];
+                next = if from == to { next } else { self.components[to as usize] as usize };
+            }
+            let mut number = numbers[next];
+            if number == ON_PATH
+                && let Some(last) = path.pop()
+            {
+                number = sizes.len() as u32;
+                numbers[last] = number;
+                sizes.push(self.sizes[last]);
+            }
+            for component in path.drain(..) {
+                numbers[component] = number;
+                sizes[number as usize] += self.sizes[component];
+                self.edges.push(links[component]);
+            }
+        }
+        self.components
+            .par_iter_mut()
+            .with_min_len(1 << 15)
+            .for_each(|component| *component = numbers[*component as usize]);
+        self.sizes = sizes;
+    }
+}
+
+fn keep_lightest(best: &mut [Link], components: &[u32], links: Vec<Vec<Link>>) {
+    for link in links.into_iter().flatten() {
+        let best = &mut best[components[link.from as usize] as usize];
+        *best = select_unpredictable(link.weight < best.weight, link, *best);
+    }
+}
