@@ -13,6 +13,7 @@ mod shards;
 mod sphere;
 mod start;
 mod tally;
+mod trials;
 
 use clus_core::{
     AnyPoints, Control, Error, Fit, Labels, Moments, Points, Real, Result, Weighted, generator, with_points,
@@ -29,11 +30,15 @@ pub use self::minibatch::{MiniBatchFit, MiniBatchKMeans, MiniBatchState};
 pub use self::model::KMeansModel;
 pub use self::passes::{Assign, Pick, Survey};
 pub use self::picked::Picked;
+use self::seeding::PlusPlus;
 pub use self::start::Start;
 use crate::nearest::{Method, Sketched};
 
 /// Inputs with up to this many values are too small to share out, so their restarts run side by side instead.
 const SMALL_INPUT: usize = 1 << 20;
+
+/// About the rounds in which a run settles.
+const USUAL_ROUNDS: usize = 20;
 
 /// The parameters of k-means. It fits [`Points`], or [`Weighted`] points.
 #[derive(Debug, Clone, PartialEq)]
@@ -173,20 +178,26 @@ impl KMeans {
         let passes = restarts.saturating_mul(self.max_iter.min(10) + if self.start == Start::PlusPlus { 6 } else { 0 });
         let rows = Sketched::new(points, self.clusters, passes, control)?;
         let lloyd = Lloyd {
-            method: Method::choose(&rows, self.clusters, self.max_iter, control)?,
+            method: Method::choose(
+                &rows,
+                self.clusters,
+                restarts.saturating_mul(self.max_iter.min(USUAL_ROUNDS)),
+                control,
+            )?,
             rows: &rows,
             weights,
             rules: self.rules(|| column_moments(points)),
         };
+        let plus_plus = (self.start == Start::PlusPlus).then(|| PlusPlus::new(&rows, weights));
         let stage = control.stage("k-means runs", restarts);
         let control = &if restarts > 1 { control.silent() } else { control.clone() };
         let run = |restart: usize| {
             let random = &mut generator(self.seed, restart as u64);
-            let centres = match &self.start {
-                Start::PlusPlus => points.select(&seeding::plus_plus(&rows, weights, self.clusters, random, control)?),
-                Start::Random => points.select(&seeding::random_rows(points.len(), weights, self.clusters, random)),
-                Start::Given(centres) if self.spherical => sphere::directions(centres)?.scaled(1.0),
-                Start::Given(centres) => centres.scaled(scale),
+            let centres = match (&self.start, &plus_plus) {
+                (Start::Given(centres), _) if self.spherical => sphere::directions(centres)?.scaled(1.0),
+                (Start::Given(centres), _) => centres.scaled(scale),
+                (_, Some(plus_plus)) => points.select(&plus_plus.choose(self.clusters, random, control)?),
+                (_, None) => points.select(&seeding::random_rows(points.len(), weights, self.clusters, random)),
             };
             let run = lloyd.run(centres?, control)?;
             stage.advance(1).map(|()| run)

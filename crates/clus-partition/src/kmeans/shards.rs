@@ -34,7 +34,7 @@ impl<'a, F: Lane> Shards<'a, F> {
         control: &Control,
     ) -> Result<Self> {
         let (points, clusters) = (rows.points, start.len());
-        let centres = Centres::new(rows, start, control)?;
+        let centres = Centres::new(&rows.sketcher, start, method.groups(points), control)?;
         let blocks = method.blocks(rows);
         // With 32 rows to a cluster, a shard's sums stay small beside its rows.
         let shard_count = points.len().div_ceil((32 * clusters).max(16_384));

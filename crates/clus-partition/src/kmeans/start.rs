@@ -4,7 +4,7 @@ use clus_core::{AnyPoints, Control, Error, Generator, Points, Result, with_point
 use clus_metric::engine::simd::Lane;
 use clus_metric::engine::squared::safe_scale;
 
-use super::seeding;
+use super::seeding::{self, PlusPlus};
 use crate::nearest::Sketched;
 
 /// Where the centres begin.
@@ -48,7 +48,7 @@ impl Start {
             random: &mut Generator,
             control: &Control,
         ) -> Result<Vec<usize>> {
-            seeding::plus_plus(&Sketched::new(points, clusters, 6, control)?, weights, clusters, random, control)
+            PlusPlus::new(&Sketched::new(points, clusters, 6, control)?, weights).choose(clusters, random, control)
         }
         self.check(clusters, points.dims())?;
         let rows = match (self, safe_scale(with_points!(points, points => points.magnitude()))) {

@@ -1,16 +1,18 @@
 //! The rows that one thread assigns at a time, by whichever method suits the data. All give the same labels.
 
-use clus_core::{Control, Result};
+use clus_core::{Control, Points, Result};
 use clus_index::engine::{BoxTree, LEAF, Node};
 use clus_metric::engine::simd::Lane;
 
 use super::bounds::Bounds;
 use super::filter::Filter;
 use super::sweep::Sweep;
-use super::{Centres, Move, Sketched};
+use super::{Centres, Move, Sketched, block_rows};
 
 /// Up to this many coordinate pairs in all centres together, meeting them all costs less than keeping group bounds.
 const MOST_SWEPT_PAIRS: usize = 4096;
+/// Bounds may always take this many bytes; beyond it, half the size of the input.
+const LEAST_BOUND_BYTES: usize = 64 << 20;
 
 /// How rows find their centres.
 pub(crate) enum Method {
@@ -22,21 +24,34 @@ pub(crate) enum Method {
 impl Method {
     pub fn choose<F: Lane>(rows: &Sketched<'_, F>, clusters: usize, rounds: usize, control: &Control) -> Result<Self> {
         let points = rows.points;
-        // The tree repays its building where many rows share each of many centres, for many rounds.
-        if points.dims() <= Filter::MOST_DIMS && points.len() >= 2048 && clusters.saturating_mul(rounds) >= 256 {
+        if Self::is_filtered(points, clusters, rounds) {
             return BoxTree::new(&points.erased(), control).map(Self::Filter);
         }
         let is_cheap = rounds == 1 || clusters * (rows.sketch.width() + 2) <= MOST_SWEPT_PAIRS;
         Ok(if is_cheap && rows.sketcher.whole_below() > 0 { Self::Sweep } else { Self::Bounds })
     }
 
+    /// The tree repays its building where many rows share each of many centres, for many rounds.
+    pub fn is_filtered<F: Lane>(points: &Points<'_, F>, clusters: usize, rounds: usize) -> bool {
+        points.dims() <= Filter::MOST_DIMS && points.len() >= 2048 && clusters.saturating_mul(rounds) >= 256
+    }
+
+    /// The most groups of centres that each of these rows can keep a bound for, if the method keeps any.
+    pub fn groups<F: Lane>(&self, points: &Points<'_, F>) -> Option<usize> {
+        let bytes = LEAST_BOUND_BYTES.max(size_of_val(points.values()) / 2);
+        matches!(self, Self::Bounds).then(|| (bytes / size_of::<u16>() / points.len()).max(1))
+    }
+
     /// Blocks that cover all rows, none of which is assigned yet.
     pub fn blocks<F: Lane>(&self, rows: &Sketched<'_, F>) -> Vec<Block<'_>> {
         let len = rows.points.len();
-        let runs = |size: usize| (0..len).step_by(size).map(move |first| first..len.min(first + size));
+        let runs = |most: usize| {
+            let size = block_rows(rows.points, most);
+            (0..len).step_by(size).map(move |first| first..len.min(first + size))
+        };
         match self {
-            Self::Sweep => runs(Sweep::BLOCK_ROWS).map(Sweep::new).map(Block::Sweep).collect(),
-            Self::Bounds => runs(Bounds::block_rows(rows.points)).map(Bounds::new).map(Block::Bounds).collect(),
+            Self::Sweep => runs(Sweep::MOST_ROWS).map(Sweep::new).map(Block::Sweep).collect(),
+            Self::Bounds => runs(Bounds::MOST_ROWS).map(Bounds::new).map(Block::Bounds).collect(),
             Self::Filter(tree) => {
                 subtrees(tree.root()).into_iter().map(|top| Block::Filter(Filter::new(tree, top))).collect()
             }
@@ -87,7 +102,7 @@ fn subtrees(node: Node) -> Vec<Node> {
 
 #[cfg(test)]
 mod tests {
-    use clus_core::{Points, generator};
+    use clus_core::generator;
     use clus_metric::engine::squared::squared_distance;
     use clus_metric::vectorized;
     use rand::RngExt;
@@ -110,7 +125,9 @@ mod tests {
             let tree =
                 (dims <= Filter::MOST_DIMS).then(|| Method::Filter(BoxTree::new(&points.erased(), control).unwrap()));
             for method in [Method::Sweep, Method::Bounds].into_iter().chain(tree) {
-                let mut centres = Centres::new(&rows, lattice(clusters, dims, seed + 100), control).unwrap();
+                let mut centres =
+                    Centres::new(&rows.sketcher, lattice(clusters, dims, seed + 100), method.groups(&points), control)
+                        .unwrap();
                 let (mut blocks, random) = (method.blocks(&rows), &mut generator(seed, 1));
                 for step in [1.0, 0.01, 0.001, 0.3, 0.0] {
                     for block in &mut blocks {

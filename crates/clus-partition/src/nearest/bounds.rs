@@ -7,7 +7,6 @@
 
 use std::ops::Range;
 
-use clus_core::Points;
 use clus_metric::engine::simd::vectors::{i32x16, u16x16};
 use clus_metric::engine::simd::{Lane, Select, Simd, SimdBase, SimdMask, lanes};
 use clus_metric::engine::sketch::{PANEL, Scores, UNREACHABLE, scores};
@@ -30,10 +29,7 @@ pub(crate) struct Bounds {
 }
 
 impl Bounds {
-    /// As many rows as stay in the second-level cache while every group is scanned.
-    pub fn block_rows<F: Lane>(points: &Points<'_, F>) -> usize {
-        ((256 << 10) / size_of_val(points.row(0))).clamp(64, MOST_BLOCK_ROWS).next_multiple_of(PANEL)
-    }
+    pub const MOST_ROWS: usize = MOST_BLOCK_ROWS;
 
     pub fn new(rows: Range<usize>) -> Self {
         let upper = vec![0; rows.len().next_multiple_of(PANEL)];

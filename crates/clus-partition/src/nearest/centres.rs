@@ -4,14 +4,11 @@ use std::ops::Range;
 
 use clus_core::{Control, Points, Result};
 use clus_metric::engine::simd::Lane;
-use clus_metric::engine::sketch::{PANEL, Panels, Sketch};
+use clus_metric::engine::sketch::{PANEL, Panels, Sketch, Sketcher};
 use clus_metric::engine::squared::squared_distance;
 use clus_metric::vectorized;
 
 use super::Sketched;
-
-/// Bounds may always take this many bytes; beyond it, half the size of the input.
-const LEAST_BOUND_BYTES: usize = 64 << 20;
 
 pub(crate) struct Centres<F: Lane> {
     pub points: Points<'static, F>,
@@ -28,16 +25,22 @@ pub(crate) struct Centres<F: Lane> {
 }
 
 impl<F: Lane> Centres<F> {
-    pub fn new(rows: &Sketched<'_, F>, points: Points<'static, F>, control: &Control) -> Result<Self> {
-        let sketch = rows.sketcher.sketch(&points.erased(), control)?;
+    /// With `groups`, near centres are put together in at most that many.
+    pub fn new(
+        sketcher: &Sketcher,
+        points: Points<'static, F>,
+        groups: Option<usize>,
+        control: &Control,
+    ) -> Result<Self> {
+        let sketch = sketcher.sketch(&points.erased(), control)?;
         let mut in_slot: Vec<u32> = (0..points.len() as u32).collect();
-        gather_near_ones(&sketch, &mut in_slot);
+        if groups.is_some() {
+            gather_near_ones(&sketch, &mut in_slot);
+        }
         let mut slot_of = vec![0; in_slot.len()];
         in_slot.iter().zip(0..).for_each(|(&centre, slot)| slot_of[centre as usize] = slot);
 
-        let bound_bytes = LEAST_BOUND_BYTES.max(size_of_val(rows.points.values()) / 2);
-        let most_groups = (bound_bytes / size_of::<u16>() / rows.points.len()).max(1);
-        let group_slots = points.len().div_ceil(most_groups).max(PANEL).next_power_of_two();
+        let group_slots = points.len().div_ceil(groups.unwrap_or(usize::MAX)).max(PANEL).next_power_of_two();
         Ok(Self {
             panels: Panels::new(&sketch, &in_slot),
             drift: vec![0; points.len()],

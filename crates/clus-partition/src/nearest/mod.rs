@@ -9,11 +9,11 @@ mod filter;
 mod plain;
 mod sweep;
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::borrow::Cow;
 
 use clus_core::{Control, Points, Result};
 use clus_metric::engine::simd::Lane;
-use clus_metric::engine::sketch::{Sketch, Sketcher, Workload};
+use clus_metric::engine::sketch::{PANEL, Sketch, Sketcher, Workload};
 use clus_metric::engine::squared::squared_distance;
 use clus_metric::vectorized;
 use rayon::prelude::*;
@@ -35,20 +35,32 @@ pub(crate) struct Move {
 /// Rows and their sketches.
 pub(crate) struct Sketched<'a, F: Lane> {
     pub points: &'a Points<'a, F>,
-    pub sketcher: Sketcher,
+    pub sketcher: Cow<'a, Sketcher>,
     pub sketch: Sketch,
 }
 
 impl<'a, F: Lane> Sketched<'a, F> {
     /// Prepares for about `passes` scans of all rows against `clusters` centres.
     pub fn new(points: &'a Points<'a, F>, clusters: usize, passes: usize, control: &Control) -> Result<Self> {
-        let workload = Workload { comparisons: clusters as f64 * passes as f64, hit_share: 1.0 / clusters as f64 };
-        let sketcher = Sketcher::fit(&points.erased(), workload);
+        Self::by(Cow::Owned(sketcher_for(points, clusters, passes)), points, control)
+    }
+
+    fn by(sketcher: Cow<'a, Sketcher>, points: &'a Points<'a, F>, control: &Control) -> Result<Self> {
         Ok(Self { points, sketch: sketcher.sketch(&points.erased(), control)?, sketcher })
     }
 }
 
-/// The nearest centre of each row.
+fn sketcher_for<F: Lane>(points: &Points<'_, F>, clusters: usize, passes: usize) -> Sketcher {
+    let workload = Workload { comparisons: clusters as f64 * passes as f64, hit_share: 1.0 / clusters as f64 };
+    Sketcher::fit(&points.erased(), workload)
+}
+
+/// As many rows as stay in the second-level cache, up to `most`.
+pub(crate) fn block_rows<F: Lane>(points: &Points<'_, F>, most: usize) -> usize {
+    ((256 << 10) / size_of_val(points.row(0))).clamp(64, most).next_multiple_of(PANEL)
+}
+
+/// The nearest centre of each row. A part of the rows is sketched and assigned while it is in the cache.
 pub(crate) fn nearest_centres<F: Lane>(
     points: &Points<'_, F>,
     centres: &Points<'_, F>,
@@ -57,16 +69,23 @@ pub(crate) fn nearest_centres<F: Lane>(
     if plain::suits(centres) {
         return plain::nearest_centres(points, centres, control);
     }
-    let rows = Sketched::new(points, centres.len(), 1, control)?;
-    let centres = Centres::new(&rows, centres.view().into_owned(), control)?;
-    let method = Method::choose(&rows, centres.points.len(), 1, control)?;
-    let labels = clus_metric::engine::memory::zeros::<AtomicU32>(points.len());
-    method.blocks(&rows).into_par_iter().try_for_each(|mut block| {
-        block.assign(&rows, &centres, control)?;
-        block.for_members(|row, label| labels[row].store(label, Relaxed));
+    let (dims, sketcher) = (points.dims(), sketcher_for(points, centres.len(), 1));
+    let centres = Centres::new(&sketcher, centres.view().into_owned(), None, control)?;
+    let size = match Method::is_filtered(points, centres.points.len(), 1) {
+        true => 1 << 15,
+        false => block_rows(points, 1024),
+    };
+    let mut labels = clus_metric::engine::memory::zeros(points.len());
+    labels.par_chunks_mut(size).zip(points.values().par_chunks(size * dims)).try_for_each(|(labels, values)| {
+        let part = Points::from_rows(values, dims)?;
+        let rows = Sketched::by(Cow::Borrowed(&sketcher), &part, control)?;
+        for mut block in Method::choose(&rows, centres.points.len(), 1, control)?.blocks(&rows) {
+            block.assign(&rows, &centres, control)?;
+            block.for_members(|row, label| labels[row] = label);
+        }
         Ok(())
     })?;
-    Ok(labels.into_iter().map(AtomicU32::into_inner).collect())
+    Ok(labels)
 }
 
 /// Each row's weight times its squared distance to the centre that it is labelled with.
