@@ -4,6 +4,8 @@ import jobs
 from inputs import Input
 
 TINY = Input("blobs", 100, 4)
+SMALL = Input("blobs", 300, 10)
+SMALL_WIDE = Input("blobs", 150, 60, "f32")
 LINE = Input("blobs", 10_000, 1)
 PLANE = Input("blobs", 10_000, 2)
 TABLE = Input("blobs", 10_000, 12)
@@ -69,6 +71,10 @@ def all_cases():
     yield from ((jobs.score("silhouette_score"), rows) for rows in [TINY, PLANE, TEXT])
     for name in ["calinski_harabasz_score", "davies_bouldin_score"]:
         yield from ((jobs.score(name), rows) for rows in [TINY, TEXT, LONG_TABLE])
+    for rows in [SMALL, SMALL_WIDE]:
+        small_jobs = [jobs.distances("euclidean"), jobs.neighbours(rows.dims), jobs.kmeans(5), jobs.kmedoids(5)]
+        small_jobs += [jobs.linkage(method) for method in ["single", "average", "ward", "centroid"]]
+        yield from ((job, rows) for job in [*small_jobs, jobs.dbscan(rows.dims), jobs.hdbscan(rows.dims)])
     for name in ["adjusted_rand_score", "adjusted_mutual_info_score", "v_measure_score"]:
         yield from ((jobs.agreement(name), rows) for rows in [TINY, LONG])
 

@@ -3,12 +3,15 @@
 use clus_core::{AnyPoints, Control, Curve, Dissimilarity, Error, Result, with_points};
 use clus_index::{Edge, Index};
 use clus_metric::engine::memory::DEFAULT_BUDGET;
+use rayon::slice::ParallelSliceMut;
 
 use crate::free::Clusters;
 use crate::{Dendrogram, Linkage, matrix};
 
 /// Up to this many dimensions, a tree of cluster means rules out nearly all pairs.
 const FEW_DIMS: usize = 8;
+/// Up to this many, even a scan of all the means takes less time than a row of a matrix that outgrows the cache.
+const SCANNED_DIMS: usize = 20;
 
 /// The parameters of agglomerative clustering. It fits any [`Dissimilarity`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,9 +62,10 @@ impl Agglomerative {
         }
         let cell_bytes = if matrix::is_narrow(data, self.linkage) { 4 } else { 8 };
         let geometry = data.geometry().filter(|geometry| geometry.curve != Curve::LowerBound);
-        let has_few_dims = geometry.is_some_and(|geometry| geometry.points.dims() <= FEW_DIMS);
-        let fastest = match (self.linkage, has_few_dims) {
+        let dims = geometry.map_or(usize::MAX, |geometry| geometry.points.dims());
+        let fastest = match (self.linkage, dims <= FEW_DIMS) {
             (Linkage::Ward | Linkage::Centroid | Linkage::Median, true) => 128,
+            (Linkage::Centroid | Linkage::Median, false) if dims <= SCANNED_DIMS => 1000,
             // Without a matrix, getting down to m clusters costs about n²/m distances; the matrix costs about m².
             (_, true) => 10 * data.len().isqrt(),
             (Linkage::Ward, false) => 2500,
@@ -124,7 +128,9 @@ impl<'a> History<'a> {
 
     pub fn finish(mut self) -> Result<Dendrogram> {
         if self.is_sorted_later {
-            rayon::slice::ParallelSliceMut::par_sort_by(&mut self.edges[..], |a, b| a.weight.total_cmp(&b.weight));
+            let by_height = |a: &Edge, b: &Edge| a.weight.total_cmp(&b.weight);
+            // The standard sort is the faster on one thread.
+            if self.edges.len() < 1 << 15 { self.edges.sort_by(by_height) } else { self.edges.par_sort_by(by_height) }
         }
         Dendrogram::from_edges(&self.edges)
     }

@@ -6,7 +6,8 @@ use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::arrays::{Matrix, Rows, matrix, with_matrix};
-use crate::runner::{run, run_sized};
+use crate::runner::run_sized;
+use crate::space::steps;
 
 /// `"k-means++"`, `"random"` or the centres themselves.
 #[derive(FromPyObject)]
@@ -27,6 +28,12 @@ pub struct Options<'py> {
 }
 
 impl Options<'_> {
+    /// About the work of a fit, which takes some tens of rounds.
+    fn steps<F>(&self, rows: Rows<'_, F>) -> usize {
+        let searches = self.clusters.saturating_mul(self.restarts).saturating_mul(20);
+        steps(rows.values.len() / rows.dims.max(1), searches, rows.dims)
+    }
+
     pub fn build(&self, py: Python<'_>) -> PyResult<KMeans> {
         let kmeans = KMeans::new(self.clusters).start(self.init.start(py)?).restarts(self.restarts);
         Ok(kmeans.max_iter(self.max_iter).tolerance(self.tolerance).seed(self.seed))
@@ -40,7 +47,7 @@ impl Init<'_> {
             Self::Named(_) => Ok(Start::PlusPlus),
             Self::Centres(centres) => {
                 let centres = Rows::of(centres)?;
-                run(py, 0, |_| Ok(Start::Given(centres.points()?.into_owned())))
+                run_sized(py, 0, centres.values.len(), |_| Ok(Start::Given(centres.points()?.into_owned())))
             }
         }
     }
@@ -61,7 +68,7 @@ fn kmeans_fit<'py>(
     let kmeans = options.build(py)?.spherical(spherical);
     with_matrix!(&points, points => {
         let rows = Rows::of(points)?;
-        let fit = run(py, 0, |control| match weights {
+        let fit = run_sized(py, 0, options.steps(rows), |control| match weights {
             Some(weights) => kmeans.fit_with(&Weighted::new(&rows.points()?, weights)?, control),
             None => kmeans.fit_with(&rows.points()?, control),
         })?;

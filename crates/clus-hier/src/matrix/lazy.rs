@@ -15,6 +15,9 @@ use crate::Linkage;
 use crate::agglomerative::History;
 use crate::greedy::{Mergeable, Nearest};
 
+/// Up to this size, writing a column costs less than logging it.
+const CACHED_CELLS: usize = 120 * 120;
+
 /// Cluster c keeps row c throughout; its column changes as columns are dropped.
 pub(super) struct LazyMatrix<'a, 'h, F> {
     cells: Vec<F>,
@@ -117,6 +120,16 @@ impl<'a, 'h, F: Lane> LazyMatrix<'a, 'h, F> {
         row
     }
 
+    /// Brings all rows up to date with a merge at once. Rows and columns are still numbered alike.
+    fn write_columns(&mut self, kept: usize, gone: usize) {
+        let (cells, stride, infinity) = (&mut self.cells[..], self.stride, F::from_f64(f64::INFINITY));
+        for row in 0..stride {
+            let cost = cells[kept * stride + row];
+            let row = &mut cells[row * stride..][..stride];
+            (row[kept], row[gone]) = (cost, infinity);
+        }
+    }
+
     fn drop_dead_columns(&mut self) -> Result<()> {
         let live: Vec<usize> =
             (0..self.in_column.len()).filter(|&column| self.sizes[self.in_column[column]] > 0.0).collect();
@@ -161,6 +174,10 @@ impl<F: Lane> Mergeable for LazyMatrix<'_, '_, F> {
         }));
         (self.sizes[kept], self.sizes[gone]) = (sizes[0] + sizes[1], 0.0);
         self.column_sizes[step.kept as usize] = self.sizes[kept];
+        if self.cells.len() <= CACHED_CELLS {
+            self.write_columns(kept, gone);
+            return Ok(());
+        }
         self.log.push(step);
         self.replayed[kept] = self.log.len();
         if width > 256 && self.log.len() > width * 2 / 5 { self.drop_dead_columns() } else { Ok(()) }
@@ -171,11 +188,15 @@ impl<F: Lane> Mergeable for LazyMatrix<'_, '_, F> {
 #[inline(always)]
 fn least<S: Simd, F: Lane>(simd: S, row: &[F]) -> Nearest {
     const BLOCK: usize = 64;
-    let width = F::Native::<S>::LEN;
+    let (width, infinity) = (F::Native::<S>::LEN, F::from_f64(f64::INFINITY));
     let (blocks, rest) = row.as_chunks::<BLOCK>();
-    let infinity = F::from_f64(f64::INFINITY);
-    let (mut least, mut start) =
-        (rest.iter().fold(infinity, |least, &cell| if cell < least { cell } else { least }), row.len() - rest.len());
+    let mut lanes = F::Native::<S>::splat(simd, infinity);
+    for cells in rest.chunks_exact(width) {
+        lanes = lanes.min(F::Native::<S>::from_slice(simd, cells));
+    }
+    let last = rest[rest.len() / width * width..].iter();
+    let mut least = last.fold(lanes.reduce_min(), |least, &cell| if cell < least { cell } else { least });
+    let mut start = row.len() - rest.len();
     for (at, block) in blocks.iter().enumerate() {
         let mut lanes = [F::Native::<S>::splat(simd, infinity); 4];
         for (part, cells) in block.chunks_exact(width).enumerate() {
@@ -185,6 +206,11 @@ fn least<S: Simd, F: Lane>(simd: S, row: &[F]) -> Nearest {
         if lanes.simd_lt(least).any_true() {
             (least, start) = (lanes.reduce_min(), at * BLOCK);
         }
+    }
+    while row.len() - start > width
+        && !F::Native::<S>::from_slice(simd, &row[start..][..width]).simd_eq(least).any_true()
+    {
+        start += width;
     }
     let column = start + row[start..].iter().position(|&cell| cell == least).unwrap_or_default();
     Nearest { cost: least.to_f64(), cluster: column as u32 }

@@ -49,9 +49,9 @@ impl Filler<'_> {
         if len <= TILE {
             let tile = self.tile::<F>((first, len), (first, len))?;
             for (row, cells) in block.iter_mut().enumerate() {
-                for (column, cell) in cells.iter_mut().enumerate() {
-                    *cell = F::from_f64(tile[row.min(column) * len + row.max(column)]);
-                }
+                let (before, after) = cells.split_at_mut(row);
+                before.iter_mut().zip(tile.chunks_exact(len)).for_each(|(cell, costs)| *cell = F::from_f64(costs[row]));
+                after.iter_mut().zip(&tile[row * len + row..]).for_each(|(cell, &cost)| *cell = F::from_f64(cost));
                 cells[row] = F::from_f64(f64::INFINITY);
             }
             return Ok(());
@@ -116,7 +116,7 @@ impl Filler<'_> {
         (self.costs)(row..row + height, column..column + width, &mut tile)?;
         // Updates take weighted means, and Ward's costs grow with the sizes, so they need some room above.
         let largest = if F::SINGLE { 1e38 } else { 1e290 };
-        match tile.iter().fold(true, |fits, &cost| fits & (cost <= largest)) {
+        match vectorized!(_simd => tile.iter().fold(true, move |fits, &cost| fits & (cost <= largest))) {
             true => Ok(tile),
             false => Err(Error::Data("the distances are too large to combine; scale the values down".into())),
         }

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClusterMixin
-from sklearn.utils.validation import check_is_fitted
 
 from clus import _native
 from clus._estimators import MetricEstimator
-from clus._inputs import checked_choice, checked_count, checked_number, checked_weights
+from clus._inputs import check_fitted, checked_choice, checked_count, checked_number, checked_weights
 from clus._space import MetricLike, Space
 
 
@@ -23,7 +22,7 @@ class DensityEstimator(ClusterMixin, MetricEstimator):
 
     def assign_noise(self) -> NDArray[np.intp]:
         """``labels_`` with each noise row in the cluster of its nearest clustered row."""
-        check_is_fitted(self)
+        check_fitted(self)
         return _native.without_noise(self._space.native, self.labels_.astype(np.int32), self._threads).astype(np.intp)
 
 
@@ -67,7 +66,7 @@ class DBSCAN(DensityEstimator):
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """The lowest-numbered cluster with a core within eps of each row, or -1."""
-        check_is_fitted(self)
+        check_fitted(self)
         new = self._space.queries(X, estimator=self)
         return self._cores.predict(self._space.native, new, self._threads).astype(np.intp)
 
@@ -126,14 +125,14 @@ class OPTICS(DensityEstimator):
 
     def extract_dbscan(self, eps: float) -> NDArray[np.intp]:
         """The labels of a cut at ``eps``, without a refit."""
-        check_is_fitted(self)
+        check_fitted(self)
         return self._ordering.cut(checked_number("eps", eps)).astype(np.intp)
 
     def extract_xi(
         self, xi: float, min_cluster_size: float | None = None
     ) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
         """The labels of the steep clusters, and the first and last position of each nested one, without a refit."""
-        check_is_fitted(self)
+        check_fitted(self)
         size = self._count("min_cluster_size", self.min_samples if min_cluster_size is None else min_cluster_size)
         labels, ranges = self._ordering.steep(checked_number("xi", xi), size, bool(self.predecessor_correction))
         return labels.astype(np.intp), ranges

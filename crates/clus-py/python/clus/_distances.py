@@ -25,7 +25,7 @@ def pdist(
     """
     threads = thread_count(n_jobs)
     space = Space(X, metric, params, threads=threads)
-    return _delivered(_native.pdist(space.native, space.dtype == np.float32, threads), out)
+    return _delivered(_native.pdist(space.native, space.is_single, threads), out)
 
 
 def cdist(
@@ -41,13 +41,12 @@ def cdist(
 
     Variances, a covariance and Gower's ranges are estimated from both sets together.
     """
-    refuse_sparse(XA)
     threads = thread_count(n_jobs)
     space = _stored(XA, XB, metric, params, threads)
     new = space.queries(XA)
-    if space.kind == "points" and space.dtype == np.float32 and new.dtype != np.float32:
+    if space.is_single and space.kind == "points" and new.dtype != np.float32:
         space = _stored(XA, space.data.astype(np.float64), metric, params, threads)
-    distances = _native.cdist(space.native, new, space.dtype == np.float32, threads)
+    distances = _native.cdist(space.native, new, space.is_single, threads)
     return _delivered(distances.reshape(-1, len(space)), out)
 
 
@@ -69,6 +68,7 @@ def _stored(XA: Any, XB: Any, metric: MetricLike, params: dict[str, Any], thread
     """XB under a metric that is fitted, where it estimates anything, to both sets."""
     name = metric.lower() if isinstance(metric, str) else None
     if name == "gower":
+        refuse_sparse(XA)
         params = params | {"categorical": categorical_columns(XB, params.get("categorical"))}
         both = np.concatenate([np.asarray(X, dtype=object) for X in (XB, XA)])
     elif name in ("seuclidean", "mahalanobis") and params.get("V") is None and params.get("VI") is None:

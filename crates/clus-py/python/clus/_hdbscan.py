@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.lib.recfunctions import unstructured_to_structured
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 
 from clus import _native
 from clus._density import DensityEstimator
-from clus._inputs import LARGEST_COUNT, checked_choice, checked_count, checked_number
+from clus._inputs import LARGEST_COUNT, check_fitted, checked_choice, checked_count, checked_number
 from clus._space import MetricLike
 
 _EDGE = np.dtype([("parent", np.intp), ("child", np.intp), ("lambda_val", np.float64), ("child_size", np.intp)])
@@ -68,7 +67,7 @@ class HDBSCAN(DensityEstimator):
 
     def recut(self, **params: Any) -> "HDBSCAN":
         """Sets the parameters, and selects clusters again from the fitted tree, whose ``min_samples`` stays."""
-        check_is_fitted(self)
+        check_fitted(self)
         free = {"min_cluster_size", "max_cluster_size", "allow_single_cluster", "store_centers"}
         if fixed := set(params) - free - {"cluster_selection_method", "cluster_selection_epsilon"}:
             raise ValueError(f"changing {', '.join(sorted(fixed))} needs a new fit")
@@ -77,13 +76,13 @@ class HDBSCAN(DensityEstimator):
 
     def dbscan_clustering(self, cut_distance: float, min_cluster_size: int = 5) -> NDArray[np.intp]:
         """The labels of DBSCAN without borders at eps = ``cut_distance``, without a refit."""
-        check_is_fitted(self)
+        check_fitted(self)
         eps, size = checked_number("cut_distance", cut_distance), checked_count("min_cluster_size", min_cluster_size)
         return self._tree.cut(eps, size).astype(np.intp)
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """The cluster that each row would join, or -1, with the tree left as it is."""
-        check_is_fitted(self)
+        check_fitted(self)
         new = self._space.queries(X, estimator=self)
         return self._tree.predict(self._space.native, new, self._threads).astype(np.intp)
 

@@ -9,13 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 Floats = NDArray[np.floating[Any]]
 RandomState = int | np.random.RandomState | np.random.Generator | None
 
 FLOAT_TYPES = [np.float64, np.float32]
 LARGEST_COUNT = 2**63 - 1
+# Testing for the abstract class alone is slow.
+_INTEGERS = (int, Integral)
 _READY_TYPES = frozenset(map(np.dtype, FLOAT_TYPES))
 _POINT_OPTIONS = {"dtype": FLOAT_TYPES, "order": "C", "ensure_all_finite": False}
 
@@ -45,7 +47,20 @@ def plain_points(X: ArrayLike, **options: Any) -> Floats:
 def checked_points(estimator: BaseEstimator, X: ArrayLike, *, reset: bool, **options: Any) -> Floats:
     """X as C-ordered floats. Rust checks that they are finite, which it does faster."""
     is_checked = is_ready(X) and not options
+    if is_checked and "feature_names_in_" not in (state := vars(estimator)):
+        # With no names on either side, all that is left to do is to keep or compare the number of columns.
+        points = np.asarray(X)
+        if reset:
+            state["n_features_in_"] = points.shape[1]
+        if state.get("n_features_in_") == points.shape[1]:
+            return points
     return packed(validate_data(estimator, X, reset=reset, skip_check_array=is_checked, **(_POINT_OPTIONS | options)))
+
+
+def check_fitted(estimator: BaseEstimator) -> None:
+    """scikit-learn's check, which takes longer than a small job, for estimators that may not have been fitted."""
+    if not hasattr(estimator, "n_features_in_"):
+        check_is_fitted(estimator)
 
 
 def refuse_sparse(X: object) -> None:
@@ -69,7 +84,7 @@ def checked_weights(
 
 
 def checked_count(name: str, value: object, least: int = 1) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) <= LARGEST_COUNT:
+    if not isinstance(value, _INTEGERS) or not least <= int(value) <= LARGEST_COUNT:
         raise ValueError(f"{name} must be an integer of at least {least}, but is {value!r}")
     return int(value)
 
@@ -80,7 +95,7 @@ def optional_count(name: str, value: object, least: int = 1) -> int | None:
 
 def checked_number(name: str, value: object) -> float:
     """Rust checks the range."""
-    if not isinstance(value, int | float | np.integer | np.floating):
+    if not isinstance(value, (float, int, np.integer, np.floating)):
         raise ValueError(f"{name} must be a number, but is {value!r}")  # noqa: TRY004, as in scikit-learn
     return float(value)
 
@@ -93,7 +108,7 @@ def checked_choice(name: str, value: object, *choices: str) -> str:
 
 def seed_from(random_state: RandomState) -> int:
     """An integer is the seed itself, as in Rust and the CLI; a generator is drawn from."""
-    if isinstance(random_state, Integral):
+    if isinstance(random_state, _INTEGERS):
         return checked_count("random_state", random_state, least=0)
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(LARGEST_COUNT))

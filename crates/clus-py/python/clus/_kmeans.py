@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array, check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from clus import _native
 from clus._distances import cdist
 from clus._inputs import (
     Floats,
     RandomState,
+    check_fitted,
     checked_choice,
     checked_count,
     checked_number,
@@ -79,7 +79,7 @@ class CentresEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluste
 
     def _with_centres(self, X: ArrayLike) -> tuple[Floats, Floats]:
         """The rows and the centres, in the wider of their precisions."""
-        check_is_fitted(self)
+        check_fitted(self)
         points = checked_points(self, X, reset=False)
         centres = np.asarray(self.cluster_centers_)
         wider = np.result_type(points, centres)

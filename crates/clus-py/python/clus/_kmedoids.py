@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from clus import _native
 from clus._estimators import MetricEstimator
-from clus._inputs import Floats, RandomState, checked_choice, checked_count, optional_count, seed_from
+from clus._inputs import Floats, RandomState, check_fitted, checked_choice, checked_count, optional_count, seed_from
 from clus._space import MetricLike
 
 
@@ -99,11 +98,11 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
 
     def transform(self, X: Any) -> Floats:
         """The distance from each row to each medoid."""
-        new, single = self._queries(X), self._medoids.dtype == np.float32
+        new, single = self._queries(X), self._medoids.is_single
         return _native.cdist(self._medoids.native, new, single, self._threads).reshape(-1, self._n_features_out)
 
     def _queries(self, X: Any) -> Any:
-        check_is_fitted(self)
+        check_fitted(self)
         return self._medoids.queries(X, estimator=self)
 
     @property

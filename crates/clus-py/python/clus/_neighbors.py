@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.utils.validation import check_is_fitted
 
 from clus import _native
 from clus._estimators import MetricEstimator
-from clus._inputs import checked_choice, checked_count, checked_number
+from clus._inputs import check_fitted, checked_choice, checked_count, checked_number
 from clus._space import MetricLike
 
 Lists = tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]
@@ -105,7 +104,7 @@ class NearestNeighbors(MetricEstimator):
         return csr_matrix((distances, rows, offsets), shape=(len(offsets) - 1, self.n_samples_fit_))
 
     def _fitted_index(self) -> _native.Index:
-        check_is_fitted(self)
+        check_fitted(self)
         if self._index is None:
             self._index = _native.Index(self._space.native, self._threads)
         return self._index

@@ -33,7 +33,7 @@ class Space:
         kind: "points", "strings", "table", "objects" or "precomputed".
         metric: The callable, or the metric's first name, such as "manhattan" for "cityblock".
         data: The checked rows.
-        dtype: The type in which distances are reported.
+        is_single: Whether distances are reported as float32.
     """
 
     def __init__(
@@ -53,8 +53,7 @@ class Space:
         if self.kind == "table":
             self._params["categorical"] = categorical_columns(X, self._params.get("categorical"))
         self.data = self._checked(X, estimator, reset=True)
-        is_single = self.kind in ("points", "precomputed") and self.data.dtype == np.float32
-        self.dtype = np.dtype(np.float32 if is_single else np.float64)
+        self.is_single = self.data.dtype.char == "f" and self.kind in ("points", "precomputed")
         self._columns: NDArray[np.intp] | None = None
         self.native = self._fit(threads)
 
@@ -136,6 +135,8 @@ class Space:
 
     def _fit(self, threads: int) -> _native.Space:
         rows, params = self._for_rust(self.data), self._params
+        if self.kind == "points" and not params:
+            return _native.Space.points(rows, str(self.metric), None, None, None, threads)
         if callable(self.metric):
             return _native.Space.objects(rows, partial(self.metric, **params) if params else self.metric)
         if self.kind == "strings":
@@ -147,7 +148,7 @@ class Space:
                 raise ValueError(f"a precomputed matrix must be square, but has the shape {rows.shape}")
             return _native.Space.precomputed(rows.reshape(-1, 1), rows.ndim == 2, len(self))
         p = checked_number("p", params["p"]) if "p" in params else None
-        arrays = {name: flat_numbers(value) for name, value in params.items()}
+        arrays = {name: flat_numbers(value) for name, value in params.items() if name != "p"}
         return _native.Space.points(rows, self.metric, p, arrays.get("w"), arrays.get("V", arrays.get("VI")), threads)
 
 
@@ -163,11 +164,15 @@ def _describe(metric: MetricLike) -> tuple[str, bool]:
 def _classify(X: Any, metric: MetricLike) -> tuple[str, MetricLike]:
     if callable(metric):
         return "objects", metric
-    name = str(metric).lower()
-    if kind := {"precomputed": "precomputed", "gower": "table", "levenshtein": "strings"}.get(name):
-        return kind, name
-    name = _describe(name)[0]
-    return "strings" if name == "hamming" and _holds_objects(X) and _strings(X) is not None else "points", name
+    kind, name = _named(str(metric))
+    return "strings" if name == "hamming" and _holds_objects(X) and _strings(X) is not None else kind, name
+
+
+@cache
+def _named(metric: str) -> tuple[str, str]:
+    name = metric.lower()
+    kind = {"precomputed": "precomputed", "gower": "table", "levenshtein": "strings"}.get(name)
+    return (kind, name) if kind else ("points", _describe(name)[0])
 
 
 def _checked_params(kind: str, metric: MetricLike, given: Mapping[str, Any] | None) -> dict[str, Any]:
