@@ -78,6 +78,7 @@ impl Agglomerative {
 clus_core::fit_distances!(Agglomerative => Dendrogram, Agglomerative::agglomerate);
 
 /// Fails if the points are square, symmetric, not negative and zero on the diagonal: distances passed by mistake.
+#[doc(hidden)]
 pub fn refuse_distance_matrix(points: &AnyPoints<'_>) -> Result<()> {
     let looks_like_distances = with_points!(points, points => {
         let (len, rounding) = (points.len(), 1e-6 * points.magnitude());

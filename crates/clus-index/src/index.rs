@@ -122,6 +122,7 @@ impl<'a> Index<'a> {
 }
 
 /// For algorithms that bring their own [`Visitor`](crate::engine::Visitor).
+#[doc(hidden)]
 impl Index<'_> {
     /// The item in each slot.
     #[inline(always)]

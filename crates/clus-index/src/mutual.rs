@@ -4,20 +4,20 @@
 //! asked for. Only those get a real distance. If the last of them is not clearly too far, the item must search after all.
 
 use clus_core::{AnyPoints, Control, Norm, Result, Stage};
-use clus_metric::engine::simd::vectors::i32x16;
+use clus_metric::engine::simd::vectors::{f64x4, i32x16};
 use clus_metric::engine::simd::{Simd, SimdBase, SimdMask, lanes};
 use clus_metric::engine::sketch::{Sketcher, scores};
 use clus_metric::vectorized;
 
 use crate::Index;
-use crate::engine::{Candidate, DONE, LEAF, Lanes, Node, Shortlists, SketchTree, Visitor, exact_key, insert_sorted};
+use crate::engine::{Candidate, DONE, LEAF, Lanes, Node, Shortlists, SketchTree, Visitor, exact_key};
 use crate::index::Structure;
 
 /// Longer lists cost more to keep sorted than the scan saves.
 const MOST_NEIGHBOURS: usize = 64;
 const PROBES: usize = 4;
-/// With fewer leaves, the probes are too large a part of the work.
-const LEAST_LEAVES: usize = 8 * PROBES;
+/// Among fewer items, measuring all pairs costs little more than a probe.
+const LEAST_PROBED: usize = 512;
 /// The share of all pairs from which measuring each of them once is faster than searching.
 const LEAST_SCANNED: f64 = 0.4;
 /// The coordinate pairs in a run of rows that stays in the cache while it meets another.
@@ -31,15 +31,28 @@ pub(crate) struct MutualLists<'a> {
     leaves: Vec<Lists>,
 }
 
-/// For each slot of a leaf, the nearest so far. An entry is a squared sketch distance, less up to 1, over a slot.
-#[derive(Clone)]
+/// For each slot of a leaf, a 0 and then the nearest so far, ascending.
 struct Lists {
-    entries: Vec<u64>,
+    entries: Vec<f64>,
     /// The distance in the last entry of each list, or 0 for an empty slot.
     limits: [i32; LEAF],
 }
 
-const NO_ENTRY: u64 = (i32::MAX as u64) << 32;
+/// More than any squared sketch distance.
+const MOST_DISTANCE: i32 = 2_140_000_000;
+/// Makes an entry a normal number, whose bits `min` and `max` preserve in every floating-point mode.
+const BIAS: u64 = 1 << 52;
+
+/// A squared sketch distance, less up to 1, over a slot. Entries order as their bits do.
+#[inline(always)]
+fn entry(distance: i32, slot: usize) -> f64 {
+    f64::from_bits(((distance as u64) << 32 | slot as u64) + BIAS)
+}
+
+#[inline(always)]
+fn distance_and_slot(entry: f64) -> (i32, u32) {
+    (((entry.to_bits() - BIAS) >> 32) as i32, entry.to_bits() as u32)
+}
 
 impl<'a> MutualLists<'a> {
     /// `None` unless this is the faster way to the `k` nearest of each item, up to the key `limit`.
@@ -51,13 +64,16 @@ impl<'a> MutualLists<'a> {
         };
         // Principal components and copies both leave many more than k sketches within reach.
         let is_sharp = sketcher.whole_below() > 0 && index.copies().is_none();
-        let is_fit = is_sharp && k <= MOST_NEIGHBOURS && tree.rows.len() >= LEAST_LEAVES * LEAF;
-        if !is_fit || scanned_share(index, k, limit, control)? < LEAST_SCANNED {
+        let (len, listed) = (tree.rows.len(), (k + 3 + k / 4).next_multiple_of(4));
+        if !is_sharp || k > MOST_NEIGHBOURS || len < 4 * listed {
+            return Ok(None);
+        }
+        if len >= LEAST_PROBED && scanned_share(index, k, limit, control)? < LEAST_SCANNED {
             return Ok(None);
         }
         let lists = |rows: &[u32]| Lists {
-            entries: vec![NO_ENTRY; LEAF * (k + 4 + k / 4)],
-            limits: std::array::from_fn(|lane| if lane < rows.len() { i32::MAX } else { 0 }),
+            entries: [&[0.0][..], &vec![entry(MOST_DISTANCE, 0); listed]].concat().repeat(LEAF),
+            limits: std::array::from_fn(|lane| if lane < rows.len() { MOST_DISTANCE } else { 0 }),
         };
         let mut leaves: Vec<Lists> = tree.rows.chunks(LEAF).map(lists).collect();
         let tile_leaves = (TILE_PAIRS / LEAF / tree.sketch.width()).clamp(2, MOST_TILE_LEAVES);
@@ -70,17 +86,22 @@ impl<'a> MutualLists<'a> {
     #[inline(always)]
     pub fn settle<S: Simd>(&self, simd: S, slot: usize, k: usize, mut limit: f64, list: &mut Vec<Candidate>) -> bool {
         let (entries, rows) = (&self.leaves[slot / LEAF].entries, &self.tree.rows);
+        let mut reach = self.sketcher.reach(limit);
         list.clear();
-        for &entry in &entries[slot % LEAF * (entries.len() / LEAF)..][..entries.len() / LEAF] {
-            if (entry >> 32) as i32 > self.sketcher.reach(limit) {
+        for &entry in &entries[slot % LEAF * (entries.len() / LEAF)..][1..entries.len() / LEAF] {
+            let (distance, other_slot) = distance_and_slot(entry);
+            if distance > reach {
                 return true;
             }
-            let [own, other] = [slot, entry as u32 as usize].map(|slot| (&self.points, rows[slot] as usize));
-            let candidate = Candidate::new(exact_key(simd, Norm::Euclidean, own, other), other.1 as u32, entry as u32);
+            let [own, other] = [slot, other_slot as usize].map(|slot| (&self.points, rows[slot] as usize));
+            let candidate = Candidate::new(exact_key(simd, Norm::Euclidean, own, other), other.1 as u32, other_slot);
             if candidate.key() <= limit {
-                list.insert(list.partition_point(|nearer| *nearer < candidate), candidate);
+                // The sketches are nearly in order already.
+                list.insert(list.iter().rposition(|nearer| *nearer < candidate).map_or(0, |at| at + 1), candidate);
                 list.truncate(k);
-                limit = list.get(k - 1).map_or(limit, |last| last.key());
+                if let Some(last) = list.get(k - 1) {
+                    (limit, reach) = (last.key(), self.sketcher.reach(last.key()));
+                }
             }
         }
         false
@@ -185,9 +206,9 @@ impl Scan<'_> {
             }
             for hit in lanes(hits) {
                 let (own_lane, lane, distance) = (first + hit / LEAF, hit % LEAF, table[hit / LEAF][hit % LEAF]);
-                own_lists.offer(own_lane, distance, leaf * LEAF + lane);
+                own_lists.offer(simd, own_lane, distance, leaf * LEAF + lane);
                 if let Some(lists) = &mut lists {
-                    lists.offer(lane, distance, own * LEAF + own_lane);
+                    lists.offer(simd, lane, distance, own * LEAF + own_lane);
                 }
             }
         }
@@ -200,13 +221,18 @@ fn both(first: impl FnOnce() -> Result<()> + Send, second: impl FnOnce() -> Resu
 }
 
 impl Lists {
+    /// Each place takes the middle of the new entry, its own and the one before it, which needs no branch.
     #[inline(always)]
-    fn offer(&mut self, lane: usize, distance: i32, slot: usize) {
+    fn offer<S: Simd>(&mut self, simd: S, lane: usize, distance: i32, slot: usize) {
         if distance < self.limits[lane] {
             let len = self.entries.len() / LEAF;
-            let list = &mut self.entries[lane * len..][..len];
-            insert_sorted(list, (distance as u64) << 32 | slot as u64);
-            self.limits[lane] = (list[len - 1] >> 32) as i32;
+            let (list, new) = (&mut self.entries[lane * len..][..len], entry(distance, slot));
+            self.limits[lane] = distance.max(distance_and_slot(list[len - 2]).0);
+            for at in (0..len / 4).rev().map(|vector| 4 * vector) {
+                let five = &mut list[at..][..5];
+                let (before, own) = (f64x4::from_slice(simd, &five[..4]), f64x4::from_slice(simd, &five[1..]));
+                before.max(new).min(own).store_slice(&mut five[1..]);
+            }
         }
     }
 }

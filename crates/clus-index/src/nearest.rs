@@ -41,6 +41,7 @@ impl Search<'_> {
     /// For algorithms: finds each query's `k` nearest items up to the key `limit`, and keeps only what `take` does.
     ///
     /// Each run of queries gets a state from `begin`; `take` gets that, a position in [`rows`](Self::rows), and the list.
+    #[doc(hidden)]
     pub fn for_shortlists<T: Send>(
         &self,
         k: usize,

@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::ops::Range;
 
-use clus_core::{Control, Curve, Dissimilarity, Error, Geometry, Norm, Queries, Result};
+use clus_core::{AnyPoints, Control, Curve, Dissimilarity, Error, Geometry, Norm, Queries, Result, with_points};
 use clus_metric::engine::squared::SHORT_ROW;
 use clus_metric::vectorized;
 use rayon::prelude::*;
@@ -43,7 +43,7 @@ impl<'a> Search<'a> {
         };
         let unlike = || Error::Data("the queries were not made for the stored items of this index".into());
         *own = queries.geometry().filter(is_alike).ok_or_else(unlike)?;
-        if own.points != stored.points {
+        if bytes(&own.points) != bytes(&stored.points) {
             search.structure = Some(match (&index.structure, &index.sketcher) {
                 (Structure::Sketches(_), Some(sketcher)) => {
                     Structure::Sketches(SketchTree::new(&own.points, sketcher, &Control::new())?)
@@ -61,6 +61,7 @@ impl<'a> Search<'a> {
 }
 
 /// For algorithms that bring their own [`Visitor`].
+#[doc(hidden)]
 impl Search<'_> {
     /// The queries in the order of the packets, 16 to each. For the stored items, that is the order of the slots.
     #[inline(always)]
@@ -179,6 +180,10 @@ impl Search<'_> {
             _ => unreachable!("queries are arranged as the stored items are"),
         }
     }
+}
+
+fn bytes<'a>(points: &'a AnyPoints<'_>) -> &'a [u8] {
+    with_points!(points, points => bytemuck::cast_slice(points.values()))
 }
 
 /// The stored items as their own queries.

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+#[doc(hidden)]
 pub mod engine;
 mod gower;
 mod items;

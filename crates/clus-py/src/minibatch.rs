@@ -33,10 +33,11 @@ fn minibatch_fit<'py>(
 ) -> PyResult<(Fitted<'py>, Vec<f64>)> {
     let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
     let kmeans = MiniBatchKMeans::new(options.clusters)
-        .start(options.init.start(py)?, options.restarts)
+        .start(options.init.start(py)?)
+        .restarts(options.restarts)
         .start_size(batches.start_size)
         .batch_size(batches.batch_size)
-        .max_passes(options.max_iter)
+        .max_iter(options.max_iter)
         .patience(batches.patience)
         .tolerance(options.tolerance)
         .reassignment_ratio(batches.reassignment_ratio)

@@ -51,7 +51,7 @@ impl StoredIndex {
     fn new(py: Python<'_>, space: Py<Space>, threads: usize) -> PyResult<Self> {
         let index = match space.get().shared_points() {
             Some(points) => {
-                let steps = steps(points.len(), points.len(), points.metric().dims());
+                let steps = steps(points.len(), points.len().min(100), points.metric().dims());
                 Some(run_sized(py, threads, steps, |control| Index::shared(points.clone(), control))?)
             }
             // A bad matrix is refused now, rather than at the first query.

@@ -10,8 +10,8 @@ use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
-/// About a tenth of a millisecond.
-const FEW_STEPS: usize = 500_000;
+/// About a third of a millisecond.
+const FEW_STEPS: usize = 2_000_000;
 
 /// Work that a job hands to the calling thread. If it raises, the job is cancelled.
 pub type Errand = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;

@@ -81,8 +81,8 @@ fn prepare<F: Real>(points: Points<'_, F>, metric: Metric, control: &Control) ->
     Ok(fitted?.apply_with(points.erased(), control)?.into_owned())
 }
 
-fn preparing_steps<F>(rows: Rows<'_, F>) -> usize {
-    rows.values.len().saturating_mul(rows.dims + 16)
+fn preparing_steps<F>(rows: Rows<'_, F>, metric: &Metric) -> usize {
+    rows.values.len().saturating_mul(16 + if matches!(metric, Metric::Mahalanobis { .. }) { 4 * rows.dims } else { 0 })
 }
 
 /// The steps that it takes to measure some rows against others, and to do something with each distance.
@@ -186,7 +186,7 @@ impl Space {
         let metric = weights.into_iter().fold(metric, Metric::weighted);
         let prepared = with_matrix!(points, array => {
             let rows = Rows::of(&array)?;
-            run_sized(py, threads, preparing_steps(rows), |control| prepare(rows.points()?, metric, control))?
+            run_sized(py, threads, preparing_steps(rows, &metric), |control| prepare(rows.points()?, metric, control))?
         });
         Ok(Self(Stored::Points(Arc::new(prepared))))
     }
@@ -197,7 +197,7 @@ impl Space {
         let metric: FittedMetric = serde_json::from_str(saved).map_err(json_exception)?;
         let prepared = with_matrix!(points, array => {
             let rows = Rows::of(&array)?;
-            run_sized(py, threads, preparing_steps(rows), |control| Ok(metric.apply_with(rows.points()?, control)?.into_owned()))?
+            run_sized(py, threads, preparing_steps(rows, metric.metric()), |control| Ok(metric.apply_with(rows.points()?, control)?.into_owned()))?
         });
         Ok(Self(Stored::Points(Arc::new(prepared))))
     }

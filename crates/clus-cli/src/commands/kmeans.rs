@@ -114,8 +114,8 @@ pub fn run(Arguments { search, choose_by, spherical, mini_batch, weights, shared
         }
     })?;
     let (facts, model, labels) = if let Some(rows) = mini_batch {
-        let kmeans = MiniBatchKMeans::new(count.k).start(search.start(), search.restarts).batch_size(rows);
-        let fit = fit(&kmeans.max_passes(search.max_iter).tolerance(search.tol).seed(shared.seed), points, &job)?;
+        let kmeans = MiniBatchKMeans::new(count.k).start(search.start()).restarts(search.restarts).batch_size(rows);
+        let fit = fit(&kmeans.max_iter(search.max_iter).tolerance(search.tol).seed(shared.seed), points, &job)?;
         (vec![("inertia", fit.inertia.into()), ("batches", fit.state.steps.into())], fit.model, fit.labels)
     } else {
         let fit = fit(&kmeans(count.k), points, &job)?;

@@ -28,6 +28,8 @@ pub(super) struct LazyMatrix<'a, 'h, F> {
     column_of: Vec<usize>,
     in_column: Vec<usize>,
     column_sizes: Vec<f64>,
+    /// The clusters that are left, in a matrix that keeps no log.
+    live: Vec<usize>,
     log: Vec<Step>,
     /// How much of the log each row has replayed.
     replayed: Vec<usize>,
@@ -97,6 +99,7 @@ impl<'a, 'h, F: Lane> LazyMatrix<'a, 'h, F> {
             sizes: start.sizes,
             column_of: (0..len).collect(),
             in_column: (0..len).collect(),
+            live: (0..len).collect(),
             log: Vec::new(),
             replayed: vec![0; len],
             curve: start.curve,
@@ -116,14 +119,17 @@ impl<'a, 'h, F: Lane> LazyMatrix<'a, 'h, F> {
     fn current_row(&mut self, cluster: usize) -> &[F] {
         let row = &mut self.cells[cluster * self.stride..][..self.in_column.len()];
         let missed = &self.log[std::mem::replace(&mut self.replayed[cluster], self.log.len())..];
-        replay(self.history.linkage, row, self.sizes[cluster], missed);
+        if !missed.is_empty() {
+            replay(self.history.linkage, row, self.sizes[cluster], missed);
+        }
         row
     }
 
     /// Brings all rows up to date with a merge at once. Rows and columns are still numbered alike.
     fn write_columns(&mut self, kept: usize, gone: usize) {
         let (cells, stride, infinity) = (&mut self.cells[..], self.stride, F::from_f64(f64::INFINITY));
-        for row in 0..stride {
+        self.live.retain(|&row| row != gone);
+        for &row in &self.live {
             let cost = cells[kept * stride + row];
             let row = &mut cells[row * stride..][..stride];
             (row[kept], row[gone]) = (cost, infinity);

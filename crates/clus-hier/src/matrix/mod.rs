@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use clus_core::{Curve, Dissimilarity, Result};
 use clus_metric::engine::simd::Lane;
+use clus_metric::{Metric, WithMetric};
 
 use self::lazy::LazyMatrix;
 use crate::Linkage;
@@ -34,7 +35,10 @@ pub(crate) fn is_narrow(data: &dyn Dissimilarity, linkage: Linkage) -> bool {
 
 /// Agglomerates single items.
 pub(crate) fn merge_items(data: &dyn Dissimilarity, history: &mut History<'_>) -> Result<()> {
-    let squares = history.linkage.uses_centres();
+    // Squared distances come from the coordinates where there are any, which saves a root for each pair.
+    let geometry = data.geometry().filter(|_| history.linkage.uses_centres());
+    let keys = geometry.as_ref().map(|geometry| geometry.points.with_metric(Metric::SquaredEuclidean)).transpose()?;
+    let squares = history.linkage.uses_centres() && keys.is_none();
     let mut scale = 1.0;
     if squares {
         // By the triangle inequality, the first row tells the scale of all.
@@ -42,14 +46,19 @@ pub(crate) fn merge_items(data: &dyn Dissimilarity, history: &mut History<'_>) -
         data.block(&[0], 0..data.len(), &mut first)?;
         scale = clus_metric::engine::squared::safe_scale(first.into_iter().fold(0.0, f64::max));
     }
+    let source = keys.as_ref().map_or(data, |keys| keys);
     let costs = |rows: Range<usize>, columns: Range<usize>, out: &mut [f64]| {
-        data.block(&rows.collect::<Vec<_>>(), columns, out)?;
+        source.block(&rows.collect::<Vec<_>>(), columns, out)?;
         if squares {
             out.iter_mut().for_each(|distance| *distance = (*distance * scale).powi(2));
         }
         Ok(())
     };
-    let curve = if squares { Curve::Root(1.0 / scale) } else { Curve::Linear(1.0) };
+    let curve = match &geometry {
+        Some(geometry) => geometry.curve,
+        None if squares => Curve::Root(1.0 / scale),
+        None => Curve::Linear(1.0),
+    };
     let (names, sizes) = ((0..data.len()).collect(), vec![1.0; data.len()]);
     merge_all(Start { names, sizes, costs: &costs, curve, is_narrow: is_narrow(data, history.linkage) }, history)
 }

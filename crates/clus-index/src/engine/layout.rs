@@ -14,6 +14,7 @@ pub const LEAF: usize = PANEL;
 
 /// Subtrees with more leaves than this are worth another thread.
 const PARALLEL_LEAVES: usize = 128;
+const AXES_AT_ONCE: usize = 32;
 
 /// A subtree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -114,7 +115,11 @@ impl Node {
 ///
 /// `values` holds rows of `dims` coordinates. Equal coordinates are ordered by row, so duplicates and sorted input
 /// take no longer than other data.
-pub fn spatial_order<T: Copy + Into<f64> + Sync>(values: &[T], dims: usize, control: &Control) -> Result<Vec<u32>> {
+pub(super) fn spatial_order<T: Copy + Into<f64> + Sync>(
+    values: &[T],
+    dims: usize,
+    control: &Control,
+) -> Result<Vec<u32>> {
     // The low half of an item is its row, and the high half its coordinate on the axis being split.
     let mut items: Vec<u64> = (0..(values.len() / dims) as u64).collect();
     Splitter { values, dims, control }.split(Node::root(items.len()), &mut items);
@@ -158,16 +163,23 @@ impl<T: Copy + Into<f64> + Sync> Splitter<'_, T> {
     fn widest_axis(&self, items: &[u64], stride: usize) -> Option<(usize, f64)> {
         let count = items.len().div_ceil(stride) as f64;
         let (mut widest, mut largest) = (0, 0.0);
-        for axis in 0..self.dims {
-            let origin = self.coordinate(items[0], axis);
-            let (mut sum, mut squares) = (0.0, 0.0);
-            for &item in items.iter().step_by(stride) {
-                let gap = self.coordinate(item, axis) - origin;
-                (sum, squares) = (sum + gap, squares + gap * gap);
-            }
-            let scatter = squares - sum / count * sum;
-            if scatter > largest {
-                (widest, largest) = (axis, scatter);
+        // Several axes at a time, so that the sums neither wait for each other nor fetch a row again.
+        for first in (0..self.dims).step_by(AXES_AT_ONCE) {
+            let part = |item: u64| &self.values[item as u32 as usize * self.dims..][first..self.dims];
+            let (mut sums, mut squares) = ([0.0; AXES_AT_ONCE], [0.0; AXES_AT_ONCE]);
+            let origin = part(items[0]);
+            let mut add = |row: &[T]| {
+                for (((sum, square), &value), &origin) in sums.iter_mut().zip(&mut squares).zip(row).zip(origin) {
+                    let gap = value.into() - origin.into();
+                    (*sum, *square) = (*sum + gap, *square + gap * gap);
+                }
+            };
+            items.iter().step_by(stride).for_each(|&item| add(part(item)));
+            for (axis, (sum, square)) in (first..).zip(sums.into_iter().zip(squares)) {
+                let scatter = square - sum / count * sum;
+                if scatter > largest {
+                    (widest, largest) = (axis, scatter);
+                }
             }
         }
         (largest > 0.0).then(|| (widest, largest.sqrt()))

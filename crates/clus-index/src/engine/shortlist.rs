@@ -129,7 +129,7 @@ impl Visitor for Shortlists<'_> {
 }
 
 #[inline(always)]
-pub(crate) fn insert_sorted<T: Copy + Ord>(list: &mut [T], candidate: T) {
+fn insert_sorted(list: &mut [Candidate], candidate: Candidate) {
     let mut at = list.len() - 1;
     if candidate < list[at] {
         while at > 0 && candidate < list[at - 1] {

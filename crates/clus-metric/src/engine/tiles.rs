@@ -148,10 +148,14 @@ impl<T: Cell> Panels<T> {
         };
         let mut parts = cells[start..].as_chunks_mut::<PANEL>().0[..strips * dims].chunks_mut(share * dims).enumerate();
         let own = parts.next();
-        std::thread::scope(|scope| {
-            parts.for_each(|part| drop(scope.spawn(|| pack(part))));
+        if threads == 1 {
             own.into_iter().for_each(pack);
-        });
+        } else {
+            std::thread::scope(|scope| {
+                parts.for_each(|part| drop(scope.spawn(|| pack(part))));
+                own.into_iter().for_each(pack);
+            });
+        }
         Self { cells, start, dims }
     }
 

@@ -29,10 +29,10 @@ use super::{KMeansModel, Start, column_moments, finite_inertia, mean_variance, s
 pub struct MiniBatchKMeans {
     clusters: usize,
     start: Start,
-    starts: usize,
+    restarts: usize,
     start_size: Option<usize>,
     batch_size: usize,
-    max_passes: usize,
+    max_iter: usize,
     patience: Option<usize>,
     tolerance: f64,
     reassignment_ratio: f64,
@@ -69,10 +69,10 @@ impl MiniBatchKMeans {
         Self {
             clusters,
             start: Start::PlusPlus,
-            starts: 1,
+            restarts: 1,
             start_size: None,
             batch_size: 1024,
-            max_passes: 100,
+            max_iter: 100,
             patience: Some(10),
             tolerance: 0.0,
             reassignment_ratio: 0.01,
@@ -80,9 +80,14 @@ impl MiniBatchKMeans {
         }
     }
 
-    /// Where the centres begin, and how many such starts to try. Only the best on a sample is run.
-    pub fn start(self, start: Start, starts: usize) -> Self {
-        Self { start, starts, ..self }
+    /// Where the centres begin.
+    pub fn start(self, start: Start) -> Self {
+        Self { start, ..self }
+    }
+
+    /// How many starts to try. Only the best on a sample is run.
+    pub fn restarts(self, restarts: usize) -> Self {
+        Self { restarts, ..self }
     }
 
     /// The rows that a start is chosen from: three batches if `None`, and 3k if that is fewer than k.
@@ -96,8 +101,8 @@ impl MiniBatchKMeans {
     }
 
     /// A fit ends once its batches hold this many times the number of rows.
-    pub fn max_passes(self, max_passes: usize) -> Self {
-        Self { max_passes, ..self }
+    pub fn max_iter(self, max_iter: usize) -> Self {
+        Self { max_iter, ..self }
     }
 
     /// A fit ends after this many batches in a row that do not lower the smoothed inertia. `None` never ends it.
@@ -154,9 +159,9 @@ impl MiniBatchKMeans {
     }
 
     fn check(&self) -> Result<()> {
-        Error::check_repeats("the number of starts", self.starts)?;
+        Error::check_repeats("the number of starts", self.restarts)?;
         Error::check_positive("the batch size", self.batch_size)?;
-        Error::check_positive("the number of passes", self.max_passes)?;
+        Error::check_positive("max_iter", self.max_iter)?;
         Error::check_non_negative("the tolerance", self.tolerance)?;
         Error::check_non_negative("the reassignment ratio", self.reassignment_ratio)
     }
@@ -166,7 +171,7 @@ impl MiniBatchKMeans {
         let (source, random) = (Source::new(points, weights), &mut generator(self.seed, 0));
         let mut state = self.begin(&source, random, control)?;
         let size = self.batch_size.min(source.len());
-        let most_steps = source.len().saturating_mul(self.max_passes) / size;
+        let most_steps = source.len().saturating_mul(self.max_iter) / size;
         let variance = if self.tolerance > 0.0 {
             with_points!(points, points => mean_variance(&column_moments(points)))
         } else {
@@ -203,10 +208,10 @@ impl MiniBatchKMeans {
             self.start.centres(&points, weights.as_deref(), self.clusters, random, &control.silent())
         };
         let mut centres = draw(random)?;
-        if self.start.runs(self.starts) > 1 {
+        if self.start.runs(self.restarts) > 1 {
             let judge = sample(random)?;
             let mut least = judge.assign(&centres, control)?.1;
-            for _ in 1..self.starts {
+            for _ in 1..self.restarts {
                 let other = draw(random)?;
                 let inertia = judge.assign(&other, control)?.1;
                 if inertia < least {

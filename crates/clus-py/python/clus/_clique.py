@@ -9,16 +9,14 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from clus import _native
-from clus._inputs import checked_count, checked_points, optional_count
+from clus._inputs import checked_count, checked_flag, checked_points, optional_count, optional_number
 from clus._regions import (
     GridCluster,
     Subspace,
     Table,
     cell_table,
     check_at_most_one,
-    checked_flag,
     column_names,
-    optional_number,
     optional_sides,
 )
 

@@ -7,9 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from clus import _native
-from clus._inputs import FLOAT_TYPES, Floats, plain_points, refuse_sparse, thread_count
+from clus._inputs import FLOAT_TYPES, Floats, is_ready, plain_points, refuse_sparse, thread_count
 from clus._space import MetricLike, Space, flat_numbers
 from clus._tables import categorical_columns
+
+_UNFITTED = ("euclidean", "sqeuclidean", "cityblock", "manhattan", "chebyshev", "cosine", "correlation")
 
 
 def pdist(
@@ -42,6 +44,10 @@ def cdist(
     Variances, a covariance and Gower's ranges are estimated from both sets together.
     """
     threads = thread_count(n_jobs)
+    if not params and metric in _UNFITTED and is_ready(XA) and is_ready(XB) and XA.dtype == XB.dtype:
+        # Nothing needs converting, and a `Space` would take longer to find that out than a small matrix takes.
+        stored = _native.Space.points(XB, str(metric), None, None, None, threads)
+        return _delivered(_native.cdist(stored, XA, XA.itemsize == 4, threads).reshape(-1, len(XB)), out)
     space = _stored(XA, XB, metric, params, threads)
     new = space.queries(XA)
     if space.is_single and space.kind == "points" and new.dtype != np.float32:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import check_is_fitted
 
 from clus import _native
 from clus._inputs import (
     RandomState,
+    check_fitted,
     checked_choice,
     checked_count,
     checked_number,
@@ -102,7 +102,7 @@ class FastClus(ClusterMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> NDArray[np.int32]:
         """The nearest final seed of each row, or -1 where ``strict`` or its gaps leave it unassigned."""
-        check_is_fitted(self)
+        check_fitted(self)
         return _native.fastclus_predict(self._model, checked_points(self, X, reset=False, dtype=np.float64))
 
     def _options(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 from clus import _native
 from clus._distances import pdist
 from clus._estimators import MetricEstimator
-from clus._inputs import checked_choice, checked_count, checked_number
+from clus._inputs import checked_choice, checked_count, checked_number, packed
 from clus._space import MetricLike, Space
 
 
@@ -159,7 +159,7 @@ def _is_flat(y: Any) -> bool:
 
 
 def _doubles(values: ArrayLike) -> NDArray[np.float64]:
-    return np.require(values, np.float64, ["C", "A"])
+    return packed(np.asarray(values, dtype=np.float64))
 
 
 def _tree(Z: ArrayLike) -> _native.Tree:

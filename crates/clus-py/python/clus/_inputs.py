@@ -100,6 +100,16 @@ def checked_number(name: str, value: object) -> float:
     return float(value)
 
 
+def checked_flag(name: str, value: object) -> bool:
+    if value not in (True, False):
+        raise ValueError(f"{name} must be True or False, but is {value!r}")
+    return bool(value)
+
+
+def optional_number(name: str, value: object) -> float | None:
+    return None if value is None else checked_number(name, value)
+
+
 def checked_choice(name: str, value: object, *choices: str) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, but is {value!r}")

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 
 from clus import _native
-from clus._inputs import checked_number
 
 Table = dict[str, NDArray[Any]]
 Sides = list[tuple[float, float]]
@@ -87,16 +86,6 @@ def column_names(estimator: BaseEstimator) -> list[str]:
 def check_at_most_one(**parameters: object) -> None:
     if all(value is not None for value in parameters.values()):
         raise ValueError(f"give {' or '.join(parameters)}, but not both")
-
-
-def checked_flag(name: str, value: object) -> bool:
-    if value not in (True, False):
-        raise ValueError(f"{name} must be True or False, but is {value!r}")
-    return bool(value)
-
-
-def optional_number(name: str, value: object) -> float | None:
-    return None if value is None else checked_number(name, value)
 
 
 def checked_pair(name: str, pair: Any) -> tuple[float, float]:

@@ -18,7 +18,9 @@ def silhouette_samples(
     """Each row's silhouette, from -1 to 1, under any metric and in linear memory. `kwds` go to the metric."""
     threads = thread_count(n_jobs)
     space = Space(X, metric, kwds, threads=threads)
-    return _native.silhouette(space.native, cluster_numbers(labels), threads).astype(np.float32 if space.is_single else np.float64, copy=False)
+    return _native.silhouette(space.native, cluster_numbers(labels), threads).astype(
+        np.float32 if space.is_single else np.float64, copy=False
+    )
 
 
 def silhouette_score(

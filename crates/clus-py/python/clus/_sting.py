@@ -11,17 +11,23 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from clus import _native
-from clus._inputs import checked_count, checked_number, checked_points, optional_count, packed
+from clus._inputs import (
+    checked_count,
+    checked_flag,
+    checked_number,
+    checked_points,
+    optional_count,
+    optional_number,
+    packed,
+)
 from clus._regions import (
     GridCluster,
     Subspace,
     Table,
     cell_table,
     check_at_most_one,
-    checked_flag,
     checked_pair,
     column_names,
-    optional_number,
     optional_sides,
 )
 

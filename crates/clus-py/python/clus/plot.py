@@ -18,9 +18,9 @@ from clus._density import OPTICS
 from clus._figure import Figure
 from clus._graphs import checked_square, graph_of
 from clus._hierarchy import AgglomerativeClustering, _tree
-from clus._inputs import checked_count, optional_count, plain_points
+from clus._inputs import checked_count, optional_count, optional_number, plain_points
 from clus._mixture import GaussianMixture
-from clus._regions import GridCluster, cell_table, optional_number
+from clus._regions import GridCluster, cell_table
 from clus._space import MetricLike, Space, flat_numbers
 from clus._sting import Sting, StingAnswer
 

@@ -9,6 +9,8 @@ use crate::engine::simd::{Bytes, Lane, Simd, SimdBase, SimdIntWiden};
 /// Rows stay within this length, so squared distances, at most (2 × 23,000)², fit in an `i32`.
 const RADIUS: f64 = 23_000.0;
 const SAMPLE_ROWS: usize = 255;
+/// A median is taken over every so many rows of the sample.
+const MEDIAN_STEP: usize = 8;
 const BATCH_VALUES: usize = 512;
 
 #[derive(Debug, Clone)]
@@ -30,17 +32,18 @@ pub fn sample_rows(rows: usize, count: usize) -> impl Iterator<Item = usize> {
 impl Grid {
     /// Centres on the sample's median, and spans the sample except for far outliers, which the ball pulls in.
     pub(super) fn fit<F: Real>(points: &Points<'_, F>) -> Self {
-        let sample: Vec<&[F]> = sample_rows(points.len(), SAMPLE_ROWS).map(|row| points.row(row)).collect();
+        let count = SAMPLE_ROWS.min(32 + points.len() / 8);
+        let sample: Vec<&[F]> = sample_rows(points.len(), count).map(|row| points.row(row)).collect();
         let median = |axis: usize| {
             let mut column: Vec<f64> =
-                sample.iter().step_by(1 + sample.len() / 32).map(|row| row[axis].to_f64()).collect();
+                sample.iter().step_by(MEDIAN_STEP.min(1 + count / 8)).map(|row| row[axis].to_f64()).collect();
             let middle = column.len() / 2;
             *column.select_nth_unstable_by(middle, f64::total_cmp).1
         };
         let origin: Vec<f64> = (0..points.dims()).map(median).collect();
         let length = |row: &&[F]| row.iter().zip(&origin).map(|(x, o)| (x.to_f64() - o).powi(2)).sum::<f64>().sqrt();
         let mut lengths: Vec<f64> = sample.iter().map(length).filter(|&length| length > 0.0).collect();
-        lengths.sort_by(f64::total_cmp);
+        lengths.sort_unstable_by_key(|length| length.to_bits());
         let span = match lengths.last() {
             Some(longest) => (1.5 * longest).min(16.0 * lengths[lengths.len() * 9 / 10]),
             None => 2.0 * points.magnitude() * (points.dims() as f64).sqrt(),
