@@ -10,7 +10,7 @@ use clus_metric::engine::sketch::{Sketcher, scores};
 use clus_metric::vectorized;
 
 use crate::Index;
-use crate::engine::{Candidate, DONE, LEAF, Lanes, Node, Shortlists, SketchTree, Visitor, exact_key};
+use crate::engine::{DONE, LEAF, Lanes, Node, Shortlists, SketchTree, Visitor, exact_key};
 use crate::index::Structure;
 
 /// Longer lists cost more to keep sorted than the scan saves.
@@ -50,8 +50,8 @@ fn entry(distance: i32, slot: usize) -> f64 {
 }
 
 #[inline(always)]
-fn distance_and_slot(entry: f64) -> (i32, u32) {
-    (((entry.to_bits() - BIAS) >> 32) as i32, entry.to_bits() as u32)
+fn distance_and_slot(entry: f64) -> (i32, usize) {
+    (((entry.to_bits() - BIAS) >> 32) as i32, entry.to_bits() as u32 as usize)
 }
 
 impl<'a> MutualLists<'a> {
@@ -82,25 +82,22 @@ impl<'a> MutualLists<'a> {
         Ok(Some(Self { tree, sketcher, points: geometry.points, leaves }))
     }
 
-    /// Writes the `k` nearest items of a slot, up to the key `limit`, and says whether no other can be nearer.
+    /// Shows `lists` the items that are nearest to a slot, up to the key `limit`, and says whether that was all of them.
     #[inline(always)]
-    pub fn settle<S: Simd>(&self, simd: S, slot: usize, k: usize, mut limit: f64, list: &mut Vec<Candidate>) -> bool {
+    pub fn settle<S: Simd>(&self, simd: S, slot: usize, mut limit: f64, lists: &mut Shortlists<'_>) -> bool {
         let (entries, rows) = (&self.leaves[slot / LEAF].entries, &self.tree.rows);
-        let mut reach = self.sketcher.reach(limit);
-        list.clear();
+        let (mut reach, mut keys) = (self.sketcher.reach(limit), [0.0; LEAF]);
         for &entry in &entries[slot % LEAF * (entries.len() / LEAF)..][1..entries.len() / LEAF] {
-            let (distance, other_slot) = distance_and_slot(entry);
+            let (distance, other) = distance_and_slot(entry);
             if distance > reach {
                 return true;
             }
-            let [own, other] = [slot, other_slot as usize].map(|slot| (&self.points, rows[slot] as usize));
-            let candidate = Candidate::new(exact_key(simd, Norm::Euclidean, own, other), other.1 as u32, other_slot);
-            if candidate.key() <= limit {
-                // The sketches are nearly in order already.
-                list.insert(list.iter().rposition(|nearer| *nearer < candidate).map_or(0, |at| at + 1), candidate);
-                list.truncate(k);
-                if let Some(last) = list.get(k - 1) {
-                    (limit, reach) = (last.key(), self.sketcher.reach(last.key()));
+            let [own_row, other_row] = [slot, other].map(|slot| (&self.points, rows[slot] as usize));
+            keys[other % LEAF] = exact_key(simd, Norm::Euclidean, own_row, other_row);
+            if keys[other % LEAF] <= limit {
+                let tighter = lists.meet(slot % LEAF, other / LEAF, 1 << (other % LEAF), &keys);
+                if tighter < limit {
+                    (limit, reach) = (tighter, self.sketcher.reach(tighter));
                 }
             }
         }

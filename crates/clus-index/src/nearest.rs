@@ -56,23 +56,23 @@ impl Search<'_> {
         self.for_packets("neighbours", control, |packets| {
             let mut state = begin(packets.start * LEAF..self.rows().len().min(packets.end * LEAF));
             let mut lists = Shortlists::new(k, self.index.rows(), ranks);
-            let mut settled: [Vec<Candidate>; LEAF] = Default::default();
             for packet in packets {
                 let queries = self.packet(packet);
                 let leaders = leaders(copies, &self.rows()[queries.clone()]);
                 let mut limits = std::array::from_fn(|lane| if leaders[lane] == lane { limit } else { DONE });
-                let mut is_settled = [false; LEAF];
+                lists.begin(limits, queries.len());
                 if let Some(mutual) = &mutual {
                     vectorized!(simd => for (lane, slot) in queries.clone().enumerate() {
-                        is_settled[lane] = mutual.settle(simd, slot, k, limit, &mut settled[lane]);
-                        limits[lane] = if is_settled[lane] { DONE } else { limit };
+                        match mutual.settle(simd, slot, limit, &mut lists) {
+                            true => limits[lane] = DONE,
+                            false => lists.restart(lane, limit),
+                        }
                     });
                 }
-                lists.begin(limits, queries.len());
                 self.visit(packet, limits, &mut lists, control)?;
                 lists.end(queries.len());
                 for (lane, at) in queries.enumerate() {
-                    take(&mut state, at, if is_settled[lane] { &settled[lane] } else { lists.of(leaders[lane]) });
+                    take(&mut state, at, lists.of(leaders[lane]));
                 }
             }
             Ok(state)

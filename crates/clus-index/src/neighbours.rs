@@ -62,8 +62,9 @@ pub(crate) struct NeighboursWriter {
 }
 
 impl NeighboursWriter {
-    pub fn new(counts: impl Iterator<Item = usize>, remedy: &'static str) -> Result<Self> {
-        let mut offsets = vec![0];
+    pub fn new(counts: impl ExactSizeIterator<Item = usize>, remedy: &'static str) -> Result<Self> {
+        let mut offsets = Vec::with_capacity(counts.len() + 1);
+        offsets.push(0);
         offsets.extend(counts.scan(0, |total, count| {
             *total += count;
             Some(*total)

@@ -166,6 +166,16 @@ impl Search<'_> {
                     (_, Norm::Euclidean) if lines.len() >= SHORT_ROW => Some(euclidean),
                     _ => None,
                 };
+                if query_rows.len() == 1 && truth.is_none() && lines.len() < SHORT_ROW {
+                    let point: [f64; SHORT_ROW] =
+                        std::array::from_fn(|axis| lines.get(axis).map_or(0.0, |line| line[0]));
+                    vectorized!(simd => match (stored.norm, lines.len()) {
+                        (Norm::Euclidean, 2) => tree.visit_alone(simd, Norm::Euclidean, (&point[..2], home), limits[0], visitor),
+                        (Norm::Euclidean, 3) => tree.visit_alone(simd, Norm::Euclidean, (&point[..3], home), limits[0], visitor),
+                        (norm, dims) => tree.visit_alone(simd, norm, (&point[..dims], home), limits[0], visitor),
+                    });
+                    return Ok(());
+                }
                 match (stored.norm, lines.len(), truth) {
                     (Norm::Euclidean, 2, None) => {
                         walk!(BoxScanner::new(tree, &lines[..2], Norm::Euclidean, packet, None))

@@ -5,6 +5,7 @@
 //! distance here is convex in the coordinates (Jensen's inequality). So an index of the centres finds the few clusters
 //! whose real cost is worth computing.
 
+mod finder;
 mod groups;
 mod one_by_one;
 mod rounds;

@@ -1,9 +1,10 @@
 //! Merging the closest pair first, with single searches in a tree of centres that changes as they merge.
 
 use clus_core::{AnyPoints, Geometry, Result};
-use clus_index::engine::{BoxTree, Node};
+use clus_index::engine::{BoxTree, LEAF};
 use clus_metric::vectorized;
 
+use super::finder::Finder;
 use super::{Clusters, Groups};
 use crate::agglomerative::History;
 use crate::greedy::{Mergeable, Nearest, merge_greedily};
@@ -23,11 +24,7 @@ impl Clusters<'_> {
         let (len, smallest) = (self.len(), self.sizes.iter().copied().fold(f64::INFINITY, f64::min));
         self.nearest.fill(Nearest::NONE);
         let geometry = self.geometry.clone().zip(tree);
-        merge_greedily(
-            &mut Merger { clusters: self, history, geometry, smallest, pending: Vec::new() },
-            &nearest,
-            len - count,
-        )?;
+        merge_greedily(&mut Merger { clusters: self, history, geometry, smallest }, &nearest, len - count)?;
         self.keep(0..len);
         Ok(())
     }
@@ -38,7 +35,6 @@ struct Merger<'m, 'a, 'h> {
     history: &'m mut History<'h>,
     geometry: Option<(Geometry<'a>, BoxTree)>,
     smallest: f64,
-    pending: Vec<(Node, f64)>,
 }
 
 impl Mergeable for Merger<'_, '_, '_> {
@@ -48,23 +44,11 @@ impl Mergeable for Merger<'_, '_, '_> {
         let Some((geometry, tree)) = &self.geometry else {
             return Groups::nearest_of(clusters, own, self.history.control);
         };
-        let (mut best, mut limit) = (Nearest::NONE, f64::INFINITY);
-        vectorized!(simd => tree.visit_around(
-            simd,
-            geometry.norm,
-            (clusters.centre(own), own),
-            &mut self.pending,
-            #[inline(always)]
-            |other, key| {
-                let cost = if other == own { f64::INFINITY } else { clusters.cost(simd, geometry, [own, other], key, best.cost) };
-                if cost < best.cost {
-                    best = Nearest { cost, cluster: other as u32 };
-                    limit = clusters.reach(geometry, own, self.smallest, cost);
-                }
-                limit
-            },
-        ));
-        Ok(best)
+        let (queries, smallest) = (&[own as u32], self.smallest);
+        let mut finder = Finder { clusters, geometry, rows: None, queries, smallest, nearest: [Nearest::NONE; LEAF] };
+        let start = (clusters.centre(own), Some(own / LEAF));
+        vectorized!(simd => tree.visit_alone(simd, geometry.norm, start, f64::INFINITY, &mut finder));
+        Ok(finder.nearest[0])
     }
 
     fn merge(&mut self, kept: usize, gone: usize, cost: f64) -> Result<()> {

@@ -3,12 +3,12 @@
 //! A round indexes the centres and searches in packets, on threads. Only clusters whose neighbour has changed search
 //! again, since under a reducible linkage no merge brings a nearer one.
 
-use clus_core::{Control, Geometry, Result};
+use clus_core::{Control, Result};
 use clus_index::Index;
-use clus_index::engine::{DONE, LEAF, Lanes, Visitor, set_lanes};
-use clus_metric::vectorized;
+use clus_index::engine::{DONE, LEAF};
 
 use super::Clusters;
+use super::finder::Finder;
 use crate::agglomerative::History;
 use crate::greedy::Nearest;
 
@@ -52,7 +52,7 @@ impl Clusters<'_> {
         let rows = index.rows();
         let found = search.per_query("neighbours", &control.silent(), |packet| {
             let (queries, nearest) = (&rows[search.packet(packet)], [Nearest::NONE; LEAF]);
-            let mut finder = Finder { clusters: self, geometry, rows, queries, smallest, nearest };
+            let mut finder = Finder { clusters: self, geometry, rows: Some(rows), queries, smallest, nearest };
             let is_unknown = |slot: usize| self.nearest[rows[slot] as usize] == Nearest::NONE;
             let limits = search.limits(packet, |slot| if is_unknown(slot) { f64::INFINITY } else { DONE });
             search.visit(packet, limits, &mut finder, control).map(|()| finder.nearest)
@@ -63,36 +63,5 @@ impl Clusters<'_> {
             .filter(|(_, found)| *found != Nearest::NONE)
             .for_each(|(&row, found)| nearest[row as usize] = found);
         Ok(nearest)
-    }
-}
-
-struct Finder<'a> {
-    clusters: &'a Clusters<'a>,
-    geometry: &'a Geometry<'a>,
-    rows: &'a [u32],
-    queries: &'a [u32],
-    smallest: f64,
-    nearest: [Nearest; LEAF],
-}
-
-impl Visitor for Finder<'_> {
-    fn meet(&mut self, query: usize, leaf: usize, mut hits: Lanes, keys: &[f64; LEAF]) -> f64 {
-        let (own, best) = (self.queries[query] as usize, &mut self.nearest[query]);
-        let mut limit = self.clusters.reach(self.geometry, own, self.smallest, best.cost);
-        // Nearest first, since the limit that it brings usually rules out the rest.
-        while let Some(lane) =
-            set_lanes(hits).min_by_key(|&lane| keys[lane].to_bits()).filter(|&lane| keys[lane] <= limit)
-        {
-            hits ^= 1 << lane;
-            let cluster = self.rows[leaf * LEAF + lane];
-            if cluster as usize != own {
-                let cost = vectorized!(simd => self.clusters.cost(simd, self.geometry, [own, cluster as usize], keys[lane], best.cost));
-                if (Nearest { cost, cluster }) < *best {
-                    *best = Nearest { cost, cluster };
-                    limit = self.clusters.reach(self.geometry, own, self.smallest, cost);
-                }
-            }
-        }
-        limit
     }
 }

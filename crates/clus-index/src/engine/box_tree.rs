@@ -74,6 +74,10 @@ fn ordered_lines<F: Real + Into<f64>>(
     let dims = points.dims();
     let rows = spatial_order(points.values(), dims, control)?;
     let mut lines = memory::zeros(rows.len().div_ceil(LEAF) * dims);
+    if rows.len() <= LEAF {
+        pack_leaf(points, &rows, &mut lines);
+        return Ok((rows, lines));
+    }
     let leaves = lines.par_chunks_mut(dims).zip(rows.par_chunks(LEAF)).with_min_len(256);
     leaves.for_each(|(lines, rows)| pack_leaf(points, rows, lines));
     Ok((rows, lines))

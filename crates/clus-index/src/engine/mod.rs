@@ -5,6 +5,7 @@ mod coordinates;
 mod copies;
 mod lane_lists;
 mod layout;
+mod lone;
 mod moving;
 pub(crate) mod scanners;
 mod shortlist;

@@ -13,7 +13,7 @@ impl Candidate {
     const NONE: Self = Self::new(f64::INFINITY, u32::MAX, 0);
 
     #[inline(always)]
-    pub(crate) const fn new(key: f64, row: u32, slot: u32) -> Self {
+    const fn new(key: f64, row: u32, slot: u32) -> Self {
         // Keys are not negative, so their bits order as they do; `abs` turns -0 into 0.
         Self((key.abs().to_bits() as u128) << 64 | (row as u128) << 32 | slot as u128)
     }
@@ -52,8 +52,15 @@ pub(crate) struct Shortlists<'a> {
 
 impl<'a> Shortlists<'a> {
     pub fn new(k: usize, rows: &'a [u32], ranks: Option<&'a Ranks>) -> Self {
-        let lanes = (k <= MOST_SORTED).then(|| LaneLists::new(k));
-        Self { k, rows, ranks, lanes, is_crowded: false, lists: Default::default(), limits: [f64::INFINITY; LEAF] }
+        Self {
+            k,
+            rows,
+            ranks,
+            lanes: None,
+            is_crowded: false,
+            lists: Default::default(),
+            limits: [f64::INFINITY; LEAF],
+        }
     }
 
     /// The nearest items of one query, nearest first. There are fewer than k only if its limit left some out.
@@ -62,12 +69,18 @@ impl<'a> Shortlists<'a> {
     }
 
     pub fn begin(&mut self, limits: [f64; LEAF], queries: usize) {
-        (self.limits, self.is_crowded) =
-            (limits, limits[..queries].iter().filter(|&&limit| limit >= 0.0).count() > LEAF / 4);
-        for list in &mut self.lists[..queries] {
-            list.clear();
-            list.resize(if self.k <= MOST_SORTED { self.k } else { 0 }, Candidate::NONE);
+        self.is_crowded = limits[..queries].iter().filter(|&&limit| limit >= 0.0).count() > LEAF / 4;
+        if self.is_crowded && self.k <= MOST_SORTED {
+            self.lanes.get_or_insert_with(|| LaneLists::new(self.k));
         }
+        (0..queries).for_each(|query| self.restart(query, limits[query]));
+    }
+
+    /// Forgets what one query has met.
+    pub fn restart(&mut self, query: usize, limit: f64) {
+        self.limits[query] = limit;
+        self.lists[query].clear();
+        self.lists[query].resize(if self.k <= MOST_SORTED { self.k } else { 0 }, Candidate::NONE);
     }
 
     pub fn end(&mut self, queries: usize) {
