@@ -3,8 +3,7 @@
 //! Such a fit is a series of passes. A [`Pass`] makes a partial result from each block and merges them, and the fit
 //! finishes the step from what is merged. An [`Engine`] only carries passes to the blocks and partial results back.
 
-use rayon::prelude::*;
-
+use crate::threads::OnThreads;
 use crate::{Control, Error, Points, Result};
 
 /// Consecutive rows of a larger input.
@@ -94,6 +93,6 @@ impl Shape for InMemory<'_> {
 
 impl<P: Pass> Engine<P> for InMemory<'_> {
     fn run(&self, pass: &P, control: &Control) -> Result<P::Partial> {
-        pass.merge_all(self.0.par_iter().map(|block| block.partial(pass, control)).collect::<Result<_>>()?)
+        pass.merge_all(self.0.iter().par_try_map(|block| block.partial(pass, control))?)
     }
 }

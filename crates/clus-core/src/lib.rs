@@ -11,6 +11,8 @@ mod moments;
 mod points;
 mod random;
 mod real;
+#[doc(hidden)]
+pub mod threads;
 mod traits;
 #[cfg(feature = "serde")]
 mod version;

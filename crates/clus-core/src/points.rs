@@ -1,8 +1,7 @@
 use std::borrow::Cow;
 use std::slice::ChunksExact;
 
-use rayon::prelude::*;
-
+use crate::threads::OnThreads;
 use crate::{Error, Real, Result};
 
 /// The most rows that one input may have: labels are `i32`.
@@ -44,7 +43,7 @@ impl<'a, F: Real> Points<'a, F> {
         }
         let magnitude = match values.len() {
             ..=CHECK_BLOCK => magnitude(&values),
-            _ => values.par_chunks(CHECK_BLOCK).map(magnitude).reduce(|| 0.0, f64::max),
+            _ => values.chunks(CHECK_BLOCK).par_map(magnitude).into_iter().fold(0.0, f64::max),
         };
         if magnitude.is_infinite()
             && let Some(at) = values.iter().position(|value| !value.to_f64().is_finite())

@@ -3,7 +3,6 @@
 use clus_core::{AnyPoints, Control, Curve, Dissimilarity, Error, Result, with_points};
 use clus_index::{Edge, Index};
 use clus_metric::engine::memory::DEFAULT_BUDGET;
-use rayon::slice::ParallelSliceMut;
 
 use crate::free::Clusters;
 use crate::{Dendrogram, Linkage, matrix};
@@ -129,9 +128,7 @@ impl<'a> History<'a> {
 
     pub fn finish(mut self) -> Result<Dendrogram> {
         if self.is_sorted_later {
-            let by_height = |a: &Edge, b: &Edge| a.weight.total_cmp(&b.weight);
-            // The standard sort is the faster on one thread.
-            if self.edges.len() < 1 << 15 { self.edges.sort_by(by_height) } else { self.edges.par_sort_by(by_height) }
+            self.edges.sort_by_key(|edge| edge.weight.abs().to_bits());
         }
         Dendrogram::from_edges(&self.edges)
     }

@@ -8,9 +8,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use clus_core::Result;
+use clus_core::threads;
 
 /// A cluster's neighbour, and the cost of merging with it.
-#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd)]
 pub(crate) struct Nearest {
     pub cost: f64,
     pub cluster: u32,
@@ -48,7 +49,7 @@ pub(crate) fn merge_greedily(clusters: &mut impl Mergeable, nearest: &[Nearest],
     };
     // Sorted, the first entries stream from memory, and only later ones need the heap.
     let mut first: Vec<Entry> = (0..).zip(nearest).map(|(cluster, &nearest)| entry(cluster, nearest, 0)).collect();
-    rayon::slice::ParallelSliceMut::par_sort_unstable_by(&mut first[..], |a, b| b.cmp(a));
+    threads::sort_by_key(&mut first, |&entry| Reverse(entry));
     let mut later: BinaryHeap<Reverse<Entry>> = BinaryHeap::new();
     let (mut changed_at, mut time) = (vec![0; nearest.len()], 0);
 

@@ -3,7 +3,7 @@
 //! Each pair of sketches is measured once and offered to both its ends, and each item keeps a few more than it was
 //! asked for. Only those get a real distance. If the last of them is not clearly too far, the item must search after all.
 
-use clus_core::{AnyPoints, Control, Norm, Result, Stage};
+use clus_core::{AnyPoints, Control, Norm, Result, Stage, threads};
 use clus_metric::engine::simd::vectors::{f64x4, i32x16};
 use clus_metric::engine::simd::{Simd, SimdBase, SimdMask, lanes};
 use clus_metric::engine::sketch::{Sketcher, scores};
@@ -159,7 +159,7 @@ impl Scan<'_> {
             return self.stage.advance(1);
         }
         let [low, high] = run.halves();
-        both(|| self.among(low), || self.among(high))?;
+        threads::try_join(|| self.among(low), || self.among(high))?;
         let [low, high] = run.halves();
         self.between(low, high)
     }
@@ -174,9 +174,9 @@ impl Scan<'_> {
             return self.stage.advance(2 * one.leaves.len() * other.leaves.len());
         }
         let ([a, b], [c, d]) = (one.halves(), other.halves());
-        both(|| self.between(a, c), || self.between(b, d))?;
+        threads::try_join(|| self.between(a, c), || self.between(b, d))?;
         let ([a, b], [c, d]) = (one.halves(), other.halves());
-        both(|| self.between(a, d), || self.between(b, c))
+        threads::try_join(|| self.between(a, d), || self.between(b, c))
     }
 
     /// Measures one leaf against another, or without `lists` against itself.
@@ -210,11 +210,6 @@ impl Scan<'_> {
             }
         }
     }
-}
-
-fn both(first: impl FnOnce() -> Result<()> + Send, second: impl FnOnce() -> Result<()> + Send) -> Result<()> {
-    let (first, second) = rayon::join(first, second);
-    first.and(second)
 }
 
 impl Lists {

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Error, Result};
 use clus_metric::engine::memory;
-use rayon::prelude::*;
 
 use crate::engine::{DONE, LEAF, Lanes, Visitor, set_lanes};
 use crate::neighbours::NeighboursWriter;
@@ -80,14 +80,12 @@ impl Search<'_> {
 
         let counts = self.by_query(&runs.iter().flat_map(|run| &run.0).copied().collect::<Vec<_>>());
         let writer = NeighboursWriter::new(counts.into_iter(), REMEDY)?;
-        runs.into_par_iter().zip(self.rows().par_chunks(self.run_packets() * LEAF)).for_each(
-            |((counts, found), rows)| {
-                let mut found = found.into_iter().map(|(key, row)| (row as usize, curve.distance(f64::from_bits(key))));
-                rows.iter()
-                    .zip(counts)
-                    .for_each(|(&row, count)| writer.write(writer.places_of(row as usize), found.by_ref().take(count)));
-            },
-        );
+        runs.into_iter().zip(self.rows().chunks(self.run_packets() * LEAF)).par_each(|((counts, found), rows)| {
+            let mut found = found.into_iter().map(|(key, row)| (row as usize, curve.distance(f64::from_bits(key))));
+            rows.iter()
+                .zip(counts)
+                .for_each(|(&row, count)| writer.write(writer.places_of(row as usize), found.by_ref().take(count)));
+        });
         Ok(writer.finish())
     }
 }

@@ -3,10 +3,10 @@
 use std::mem::discriminant;
 use std::ops::Range;
 
+use clus_core::threads::OnThreads;
 use clus_core::{AnyPoints, Control, Curve, Dissimilarity, Error, Geometry, Norm, Queries, Result, with_points};
 use clus_metric::engine::squared::SHORT_ROW;
 use clus_metric::vectorized;
-use rayon::prelude::*;
 
 use crate::Index;
 use crate::engine::scanners::{BoxScanner, Packet, SketchScanner, TileScanner, Truth};
@@ -88,11 +88,7 @@ impl Search<'_> {
             let packets = first..packets.min(first + run);
             job(packets.clone()).and_then(|result| stage.advance(packets.len()).map(|()| result))
         };
-        if packets <= run {
-            Ok(vec![timed(0)?])
-        } else {
-            (0..packets).into_par_iter().step_by(run).map(timed).collect()
-        }
+        (0..packets.max(1)).step_by(run).par_try_map(timed)
     }
 
     /// One value per query, in the order of [`rows`](Self::rows), from a job that gives those of one packet.

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Dissimilarity, Error, Queries, Real, Result};
-use rayon::prelude::*;
 
 use crate::engine::memory::try_zeros;
 use crate::vectorized;
@@ -47,7 +47,8 @@ fn fill<F: Real>(
     let stage = control.stage("distances", rest.len());
     let band = if height < 1024 { 16 } else { 96 };
     let mut lines: Vec<_> = (0..height).filter_map(|row| rest.split_off_mut(..width - first_column(row))).collect();
-    let fill_band = |tile: &mut Vec<f64>, (index, lines): (usize, &mut [&mut [F]])| {
+    let fill_band = |(index, lines): (usize, &mut [&mut [F]])| {
+        let mut tile = vec![0.0; lines.len() * TILE_COLUMNS.min(width)];
         let rows: Vec<_> = (index * band..).take(lines.len()).collect();
         let shared = match is_cheap {
             true => first_column(rows[0]) / 16 * 16,
@@ -70,10 +71,7 @@ fn fill<F: Real>(
         let mut starts = (shared..width).step_by(TILE_COLUMNS);
         starts.try_for_each(|start| fill_tile(0..rows.len(), start..width.min(start + TILE_COLUMNS)))
     };
-    let new_tile = || vec![0.0; band.min(height) * TILE_COLUMNS.min(width)];
-    // Small jobs keep the threads even, though the first bands of a triangle are the longest.
-    let bands = lines.par_chunks_mut(band).enumerate().with_max_len(1);
-    bands.map_init(new_tile, fill_band).find_map_first(Result::err).map_or(Ok(()), Err)
+    lines.chunks_mut(band).enumerate().par_try_each(fill_band)
 }
 
 /// `None` if a value does not fit.

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use clus_core::threads::OnThreads;
 use clus_core::{Dissimilarity, Error, Laws, Queries, Real, Result};
-use rayon::prelude::*;
 
 const ZERO_DIAGONAL: Laws = Laws { zero_self_distance: true, triangle_inequality: false, bounded_by_boxes: false };
 const CHECK_BLOCK: usize = 1 << 16;
@@ -122,19 +122,19 @@ impl<'a, F: Real> Square<'a, F> {
         }
         let at = |row: usize, column: usize| values[row * len + column].to_f64();
         // `1 - similarity` can leave the diagonal a little below 0, so only its size is checked.
-        let largest = (0..len).into_par_iter().map(|row| {
+        let largest = (0..len).par_try_map(|row| {
             let before = largest_distance(&values[row * len..][..row], |column| (row, column))?;
             let after = &values[row * len..][row + 1..len];
             Ok(largest_distance(after, |offset| (row, row + 1 + offset))?.max(before))
-        });
-        let largest = largest.collect::<Vec<Result<f64>>>().into_iter().try_fold(0f64, |a, b| b.map(|b| a.max(b)))?;
+        })?;
+        let largest = largest.into_iter().fold(0.0, f64::max);
         // The dot-product shortcut of other libraries keeps only half of the digits of a small distance.
         let tolerance = if F::SINGLE { 1e-3 } else { 1e-6 } * largest;
         if let Some(row) = (0..len).find(|&row| at(row, row).is_nan() || at(row, row).abs() > tolerance) {
             let problem = format!("of the precomputed matrix has {} on the diagonal, which must be 0", at(row, row));
             return Err(Error::row(row, problem));
         }
-        let lopsided = (0..len).into_par_iter().step_by(MIRROR_TILE).find_map_first(|top| {
+        let lopsided = (0..len).step_by(MIRROR_TILE).par_map(|top| {
             (top..len).step_by(MIRROR_TILE).find_map(|left| {
                 (top..len.min(top + MIRROR_TILE)).find_map(|row| {
                     let mut columns = left..len.min(left + MIRROR_TILE);
@@ -142,7 +142,7 @@ impl<'a, F: Real> Square<'a, F> {
                 })
             })
         });
-        if let Some((a, b)) = lopsided {
+        if let Some((a, b)) = lopsided.into_iter().flatten().next() {
             let (there, back) = (at(a, b), at(b, a));
             let cause = format!("row {a}, column {b} is {there}, but row {b}, column {a} is {back}");
             return Err(Error::Data(format!("the precomputed matrix is not symmetric: {cause}")));
@@ -230,7 +230,7 @@ fn widen<F: Real>(values: &[F], out: &mut [f64]) {
 fn largest_distance<F: Real>(values: &[F], locate: impl Fn(usize) -> (usize, usize)) -> Result<f64> {
     // As integers, the bits of NaN and of negative numbers are above those of any distance. Adding 0 turns -0 to 0.
     let largest_bits = |values: &[F]| crate::vectorized!(_simd => values.iter().fold(0, |most, value| (value.to_f64() + 0.0).to_bits().max(most)));
-    let largest = f64::from_bits(values.par_chunks(CHECK_BLOCK).map(largest_bits).max().unwrap_or(0));
+    let largest = f64::from_bits(values.chunks(CHECK_BLOCK).par_map(largest_bits).into_iter().max().unwrap_or(0));
     if crate::is_distance(largest) {
         return Ok(largest);
     }

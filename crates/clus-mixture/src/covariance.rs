@@ -3,8 +3,8 @@
 //! The factor of a covariance Σ is the upper triangular U with U Uᵀ = Σ⁻¹, so a deviation times U is white. The
 //! factor of a variance is one over its root.
 
+use clus_core::threads::OnThreads;
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 /// About the work that is worth a thread.
 const THREAD_STEPS: usize = 1 << 17;
@@ -89,8 +89,9 @@ fn map_matrices(
     let images = match side {
         1 => values.iter().map(|&value| scalar(value)).collect(),
         _ => {
-            let matrices = values.par_chunks(side * side).with_min_len(1 + THREAD_STEPS / side.pow(3));
-            matrices.map(image).collect::<Option<Vec<_>>>()?.concat()
+            let runs = values.chunks((1 + THREAD_STEPS / side.pow(3)) * side * side);
+            let images = runs.par_map(|run| run.chunks(side * side).map(image).collect::<Option<Vec<_>>>());
+            images.into_iter().collect::<Option<Vec<_>>>()?.concat().concat()
         }
     };
     values.iter().chain(&images).all(|value| value.is_finite()).then_some(images)

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Error, Result};
 use clus_metric::vectorized;
-use rayon::prelude::*;
 
 /// The items and the centres of a tile, which stays in the cache.
 const TILE_ITEMS: usize = 256;
 const TILE_CENTRES: usize = 24;
+/// The items that a thread takes at a time.
+const PART_ITEMS: usize = 4 * TILE_ITEMS;
 
 /// Writes the distances from some centres to a range of items, one centre after another.
 pub(crate) type Block<'a> = dyn Fn(&[usize], Range<usize>, &mut [f64]) -> Result<()> + Sync + 'a;
@@ -22,15 +24,18 @@ pub(crate) struct Closest {
 impl Closest {
     pub fn find(centres: &[usize], items: usize, block: &Block<'_>, control: &Control) -> Result<Self> {
         let (mut labels, mut distances) = (vec![0; items], vec![0.0; items]);
-        let parts = labels.par_chunks_mut(TILE_ITEMS).zip(distances.par_chunks_mut(TILE_ITEMS)).enumerate();
-        let new_tile = || vec![0.0; TILE_ITEMS * TILE_CENTRES.min(centres.len())];
-        parts.try_for_each_init(new_tile, |tile, (part, (labels, least))| {
-            least.fill(f64::INFINITY);
-            for (first, group) in (0..).step_by(TILE_CENTRES).zip(centres.chunks(TILE_CENTRES)) {
-                control.check()?;
-                let tile = &mut tile[..group.len() * least.len()];
-                block(group, part * TILE_ITEMS..part * TILE_ITEMS + least.len(), tile)?;
-                vectorized!(_simd => keep_closest(tile, first, labels, least));
+        let parts = labels.chunks_mut(PART_ITEMS).zip(distances.chunks_mut(PART_ITEMS)).enumerate();
+        parts.par_try_each(|(part, (labels, least))| {
+            let mut tile = vec![0.0; TILE_ITEMS.min(items) * TILE_CENTRES.min(centres.len())];
+            let tiles = labels.chunks_mut(TILE_ITEMS).zip(least.chunks_mut(TILE_ITEMS));
+            for (start, (labels, least)) in (part * PART_ITEMS..).step_by(TILE_ITEMS).zip(tiles) {
+                least.fill(f64::INFINITY);
+                for (first, group) in (0..).step_by(TILE_CENTRES).zip(centres.chunks(TILE_CENTRES)) {
+                    control.check()?;
+                    let tile = &mut tile[..group.len() * least.len()];
+                    block(group, start..start + least.len(), tile)?;
+                    vectorized!(_simd => keep_closest(tile, first, labels, least));
+                }
             }
             Ok(())
         })?;

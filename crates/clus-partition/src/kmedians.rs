@@ -1,11 +1,11 @@
 //! k-medians: assign each row to its nearest centre by Manhattan distance, move each centre to the median of each
 //! column, and repeat. A round is linear in the rows, and renews only the medians of clusters that changed.
 
+use clus_core::threads::OnThreads;
 use clus_core::{
     AnyPoints, Control, Error, Fit, Labels, Points, Predict, Queries, Real, Result, generator, with_points,
 };
 use clus_metric::{Metric, MetricPoints, WithMetric};
-use rayon::prelude::*;
 
 use crate::Start;
 use crate::closest::Closest;
@@ -119,10 +119,10 @@ impl KMedians {
         while !converged && rounds < self.max_iter {
             let before = std::mem::replace(&mut members, group(&closest, self.clusters));
             let mut moved = centres.values().to_vec();
-            let clusters = moved.par_chunks_mut(points.dims()).zip(&members).zip(&before);
+            let clusters = moved.chunks_mut(points.dims()).zip(&members).zip(&before);
             clusters
                 .filter(|((_, rows), before)| !rows.is_empty() && rows != before)
-                .try_for_each(|((centre, rows), _)| control.check().map(|()| medians(points, rows, centre)))?;
+                .par_try_each(|((centre, rows), _)| control.check().map(|()| medians(points, rows, centre)))?;
             converged = moved == centres.values();
             if !converged {
                 let shifts = moved.iter().zip(centres.values()).map(|(new, old)| (new.to_f64() - old.to_f64()).powi(2));
@@ -170,7 +170,7 @@ fn group(closest: &Closest, clusters: usize) -> Vec<Vec<u32>> {
 
 /// Writes the median of each column over some rows, one or more.
 fn medians<F: Real>(points: &Points<'_, F>, rows: &[u32], centre: &mut [F]) {
-    centre.par_chunks_mut(COLUMN_GROUP).enumerate().for_each(|(group, centre)| {
+    centre.chunks_mut(COLUMN_GROUP).enumerate().par_each(|(group, centre)| {
         let mut columns = vec![0; centre.len() * rows.len()];
         for (at, &row) in rows.iter().enumerate() {
             for (column, value) in points.row(row as usize)[group * COLUMN_GROUP..][..centre.len()].iter().enumerate() {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use clus_core::threads::{self, OnThreads};
 use clus_core::{Control, Result};
 use clus_metric::engine::memory;
-use rayon::prelude::*;
 
 use super::Edge;
 
@@ -74,14 +74,14 @@ impl Adjacency {
     /// A copy in which node i is the present node `order[i]`, and each row ascends.
     pub(crate) fn renumbered(&self, order: &[u32], control: &Control) -> Result<Self> {
         let numbers = inverse(order);
-        let spans: Vec<_> = order.par_iter().with_min_len(1 << 14).map(|&node| self.span(node as usize)).collect();
+        let spans = threads::tabulate(order.len(), 1 << 14, |at| self.span(order[at] as usize));
         let mut copy = Self::with_counts(spans.iter().map(Range::len))?;
         let (mut neighbours, mut weights) = (&mut copy.neighbours[..], &mut copy.weights[..]);
         let blocks = spans.chunks(BLOCK_NODES).filter_map(|spans| {
             let entries = ..spans.iter().map(Range::len).sum();
             Some((spans, neighbours.split_off_mut(entries)?, weights.split_off_mut(entries)?))
         });
-        blocks.collect::<Vec<_>>().into_par_iter().try_for_each(|(spans, neighbours, weights)| {
+        blocks.par_try_each(|(spans, neighbours, weights)| {
             // Copying first lets the reads of many scattered rows overlap.
             let mut start = 0;
             for span in spans {

@@ -2,17 +2,19 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Dissimilarity, Error, Result};
 use clus_index::Index;
 use clus_index::engine::Candidate;
 use clus_metric::engine::memory;
-use rayon::prelude::*;
 
 use super::adjacency::{EDGE_BYTES, REMEDY};
 use super::{Adjacency, Edge, Graph};
 
 /// Marks a neighbour that has the item in its own list too. Slots stay below this bit.
 const MUTUAL: u32 = 1 << 31;
+/// The lists that a thread takes at a time.
+const RUN: usize = 256;
 
 impl Graph {
     /// Joins each item to its `k` nearest others, with ties to the lowest row. An edge weighs 1 if both ends chose it,
@@ -51,15 +53,17 @@ fn nearest_slots(index: &Index<'_>, k: usize, control: &Control) -> Result<Vec<u
     };
     index.search_stored().for_shortlists(k + 1, f64::INFINITY, control, |_| (), keep)?;
     let mut lists: Vec<_> = lists.into_iter().map(AtomicU32::into_inner).collect();
-    lists.par_chunks_mut(k).with_min_len(256).for_each(<[u32]>::sort_unstable);
+    lists.chunks_mut(RUN * k).par_each(|run| run.chunks_mut(k).for_each(<[u32]>::sort_unstable));
     Ok(lists)
 }
 
 fn mark_mutual(lists: Vec<u32>, k: usize, control: &Control) -> Result<Vec<u32>> {
     let mut marked = lists.clone();
-    marked.par_chunks_mut(k).enumerate().with_min_len(256).try_for_each(|(slot, list)| {
-        for entry in list {
-            *entry |= MUTUAL * u32::from(lists[*entry as usize * k..][..k].binary_search(&(slot as u32)).is_ok());
+    marked.chunks_mut(RUN * k).enumerate().par_try_each(|(number, run)| {
+        for (slot, list) in ((number * RUN) as u32..).zip(run.chunks_mut(k)) {
+            for entry in list {
+                *entry |= MUTUAL * u32::from(lists[*entry as usize * k..][..k].binary_search(&slot).is_ok());
+            }
         }
         control.check()
     })?;

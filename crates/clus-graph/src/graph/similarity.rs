@@ -1,10 +1,10 @@
 //! Graphs whose weights are similarities.
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Dissimilarity, Error, Result};
 use clus_metric::engine::math::{exp, map_in_place};
 use clus_metric::engine::memory;
 use clus_metric::{pdist, vectorized};
-use rayon::prelude::*;
 
 use super::adjacency::{EDGE_BYTES, REMEDY};
 use super::{Adjacency, Edge, Graph, check_nodes};
@@ -66,7 +66,7 @@ impl Graph {
         memory::check_available(bytes, || format!("the graph of all pairs of {len} rows"), REMEDY)?;
 
         let mut weights = pdist::<f64>(items, control)?;
-        weights.par_chunks_mut(1 << 14).try_for_each(|values| {
+        weights.chunks_mut(1 << 14).par_try_each(|values| {
             values.iter_mut().for_each(|value| *value = -gamma * *value * *value);
             vectorized!(simd => map_in_place(simd, values, #[inline(always)] |power| exp(simd, power)));
             control.check()

@@ -1,8 +1,8 @@
 //! What several runs agree on. The consensus starts from the most typical run, and goes on with each vote times the
 //! share of the runs that kept its edge inside a cluster. So a doubtful node goes where it went most often.
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Labels, Result};
-use rayon::prelude::*;
 
 use super::{Run, per_entry};
 use crate::Adjacency;
@@ -32,7 +32,7 @@ pub(super) fn most_typical<'a>(
         });
         control.check().map(|()| (sum, run))
     };
-    let dissents = runs.par_iter().map(dissent).collect::<Result<Vec<_>>>()?;
+    let dissents = runs.iter().par_try_map(dissent)?;
     Ok(dissents.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map_or(&runs[0], |(_, run)| run))
 }
 

@@ -7,11 +7,11 @@
 mod ballot;
 mod consensus;
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Error, Fit, Generator, Labels, Result, generator};
 use clus_metric::engine::memory;
 use rand::Rng;
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
 
 use self::ballot::Ballot;
 use crate::{Adjacency, Graph};
@@ -157,7 +157,7 @@ impl Fit<Graph> for ChineseWhispers {
             let run = run(votes, (0..nodes as u32).collect(), stream)?;
             stage.advance(1).map(|()| run)
         };
-        let runs = (0..self.runs).into_par_iter().map(from_scratch).collect::<Result<Vec<_>>>()?;
+        let runs = (0..self.runs).par_try_map(from_scratch)?;
 
         let numbered =
             |run: &Run| Labels::by_first_appearance(run.labels.iter().map(|&label| Some(label as usize)), nodes);

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Dissimilarity, Error, Result};
 use clus_index::Edge;
 use clus_metric::engine::memory::check_available;
-use rayon::prelude::*;
 
 /// What a link takes at most: an entry in two half-full maps, and an [`Edge`] on its way there.
 const LINK_BYTES: u128 = 100;
@@ -54,8 +54,8 @@ impl Links {
         let count = components.len();
         let what = || format!("linking every two of {count} components");
         check_available(LINK_BYTES * (count as u128).pow(2) / 2, what, "give a connected graph")?;
-        let bridges = (1..count).into_par_iter().map(|at| bridges(data, &components[at], &components[..at], control));
-        for Edge { ends: [a, b], weight } in bridges.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+        let bridges = (1..count).par_try_map(|at| bridges(data, &components[at], &components[..at], control))?;
+        for Edge { ends: [a, b], weight } in bridges.into_iter().flatten() {
             control.check()?;
             self.set(a, b, weight);
         }

@@ -1,7 +1,7 @@
 //! Cophenetic distances: the height at which two items first share a cluster.
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Dissimilarity, Error, Laws, Moments, Result};
-use rayon::prelude::*;
 
 use super::Dendrogram;
 
@@ -55,7 +55,7 @@ impl Cophenetic {
             }))
         };
         let mut all = [Moments::default(); 3];
-        for row in (0..len - 1).into_par_iter().map(of_row).collect::<Result<Vec<_>>>()? {
+        for row in (0..len - 1).par_try_map(of_row)? {
             all.iter_mut().zip(&row).for_each(|(all, row)| all.merge(row));
         }
         let [ours, theirs, differences] = all.map(|moments| moments.squares);

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Dissimilarity, Result, Subset};
 use clus_metric::vectorized;
-use rayon::prelude::*;
 
 use super::{Clusters, Member};
 use crate::Linkage;
@@ -62,13 +62,13 @@ impl<'a> Groups<'a> {
             self.costs(own..own + 1, 0..len, &mut costs)?;
             Ok(cheapest(own, costs.into_iter().enumerate()))
         };
-        (0..len).into_par_iter().map(nearest).collect()
+        (0..len).par_try_map(nearest)
     }
 
     /// The nearest neighbour of one cluster, by a scan of all items in their own order.
     pub fn nearest_of(clusters: &Clusters<'_>, own: usize, control: &Control) -> Result<Nearest> {
         let mut to_items = vec![0.0; clusters.data.len()];
-        to_items.par_chunks_mut(4 * TILE_COLUMNS).enumerate().try_for_each(|(part, to_items)| {
+        to_items.chunks_mut(4 * TILE_COLUMNS).enumerate().par_try_each(|(part, to_items)| {
             control.check()?;
             costs_to_items(
                 clusters.data,

@@ -4,11 +4,11 @@
 //! instead, and a row replays those that it has missed when it is next read. Both copies of a cost go through the same
 //! Lance-Williams updates, so they stay equal. As the clusters thin, all rows catch up on threads and drop dead columns.
 
+use clus_core::threads::{self, OnThreads};
 use clus_core::{Curve, Result};
 use clus_metric::engine::memory::prefetch;
 use clus_metric::engine::simd::{Lane, Simd, SimdBase, SimdMask};
 use clus_metric::vectorized;
-use rayon::prelude::*;
 
 use super::{Start, square};
 use crate::Linkage;
@@ -110,10 +110,12 @@ impl<'a, 'h, F: Lane> LazyMatrix<'a, 'h, F> {
     /// Each cluster's nearest neighbour, before any merge.
     pub fn all_nearest(&self) -> Result<Vec<Nearest>> {
         let control = self.history.control;
-        self.cells
-            .par_chunks(self.stride)
-            .map(|row| control.check().map(|()| vectorized!(simd => least(simd, row))))
-            .collect()
+        let row = |cluster: usize| &self.cells[cluster * self.stride..][..self.stride];
+        // After a cancel, the rest of the rows are skipped.
+        let nearest =
+            |cluster| control.check().map_or(Nearest::NONE, |()| vectorized!(simd => least(simd, row(cluster))));
+        let all = threads::tabulate(self.stride, 1 + (1 << 16) / self.stride, nearest);
+        control.check().map(|()| all)
     }
 
     fn current_row(&mut self, cluster: usize) -> &[F] {
@@ -140,10 +142,15 @@ impl<'a, 'h, F: Lane> LazyMatrix<'a, 'h, F> {
         let live: Vec<usize> =
             (0..self.in_column.len()).filter(|&column| self.sizes[self.in_column[column]] > 0.0).collect();
         let (linkage, control, log) = (self.history.linkage, self.history.control, &self.log);
-        let rows = self.cells.par_chunks_mut(self.stride).zip(&self.sizes).zip(&mut self.replayed).with_min_len(64);
-        rows.filter(|((_, size), _)| **size > 0.0).try_for_each(|((row, &size), replayed)| {
-            replay(linkage, row, size, &log[std::mem::take(replayed)..]);
-            live.iter().enumerate().for_each(|(new, &old)| row[new] = row[old]);
+        let run = 1 + (1 << 16) / self.stride;
+        let runs =
+            self.cells.chunks_mut(run * self.stride).zip(self.sizes.chunks(run)).zip(self.replayed.chunks_mut(run));
+        runs.par_try_each(|((cells, sizes), replayed)| {
+            let rows = cells.chunks_mut(self.stride).zip(sizes).zip(replayed);
+            for ((row, &size), replayed) in rows.filter(|((_, size), _)| **size > 0.0) {
+                replay(linkage, row, size, &log[std::mem::take(replayed)..]);
+                live.iter().enumerate().for_each(|(new, &old)| row[new] = row[old]);
+            }
             control.check()
         })?;
         self.in_column = live.iter().map(|&column| self.in_column[column]).collect();

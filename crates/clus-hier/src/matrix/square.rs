@@ -1,10 +1,10 @@
 //! Filling a symmetric matrix on threads, with each cost computed once.
 
+use clus_core::threads::{self, OnThreads};
 use clus_core::{Control, Error, Result};
 use clus_metric::engine::memory;
 use clus_metric::engine::simd::Lane;
 use clus_metric::vectorized;
-use rayon::prelude::*;
 
 use super::Costs;
 
@@ -17,7 +17,7 @@ pub(super) fn fill<F: Lane>(len: usize, costs: &Costs<'_>, control: &Control) ->
     let mut cells =
         memory::try_zeros::<F>((len as u128).pow(2), what, "pass the points themselves, or lower the memory budget")?;
     // Each thread brings in its own pages; otherwise both would wait on the same ones below.
-    cells.par_chunks_mut(1 << 20).try_for_each(|part| {
+    cells.chunks_mut(1 << 20).par_try_each(|part| {
         part.iter_mut().step_by(512).for_each(|cell| *cell = std::hint::black_box(F::default()));
         control.check()
     })?;
@@ -59,16 +59,15 @@ impl Filler<'_> {
         let (top, bottom) = block.split_at_mut(half(len));
         let ((mut top_left, mut above), (mut below, mut bottom_right)) =
             (split_columns(top, half(len)), split_columns(bottom, half(len)));
-        let (rectangle, (upper, lower)) = rayon::join(
+        threads::try_join(
             || self.rectangle(first, &mut above, first + half(len), &mut below),
             || {
-                rayon::join(
+                threads::try_join(
                     || self.triangle(first, &mut top_left),
                     || self.triangle(first + half(len), &mut bottom_right),
                 )
             },
-        );
-        rectangle.and(upper).and(lower)
+        )
     }
 
     /// Fills a rectangle that starts at a row and a column, and its mirror image.
@@ -92,22 +91,21 @@ impl Filler<'_> {
             });
             return Ok(());
         }
-        let (first, second) = if height >= width {
+        if height >= width {
             let ((top, bottom), (mut left, mut right)) =
                 (block.split_at_mut(half(height)), split_columns(mirror, half(height)));
-            rayon::join(
+            threads::try_join(
                 || self.rectangle(row, top, column, &mut left),
                 || self.rectangle(row + half(height), bottom, column, &mut right),
             )
         } else {
             let ((top, bottom), (mut left, mut right)) =
                 (mirror.split_at_mut(half(width)), split_columns(block, half(width)));
-            rayon::join(
+            threads::try_join(
                 || self.rectangle(row, &mut left, column, top),
                 || self.rectangle(row, &mut right, column + half(width), bottom),
             )
-        };
-        first.and(second)
+        }
     }
 
     fn tile<F: Lane>(&self, (row, height): (usize, usize), (column, width): (usize, usize)) -> Result<Vec<f64>> {

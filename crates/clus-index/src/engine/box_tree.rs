@@ -1,10 +1,13 @@
 //! A kd-tree with a tight bounding box on every node, at any run-time dimension.
 
+use clus_core::threads::OnThreads;
 use clus_core::{AnyPoints, Control, Points, Real, Result};
 use clus_metric::engine::memory;
-use rayon::prelude::*;
 
 use super::layout::{LEAF, Node, spatial_order};
+
+/// The leaves that a thread packs at a time.
+const RUN: usize = 256;
 
 /// Rows in `f64`, one per vector lane, with a box round each subtree.
 #[derive(Debug, Clone)]
@@ -74,12 +77,9 @@ fn ordered_lines<F: Real + Into<f64>>(
     let dims = points.dims();
     let rows = spatial_order(points.values(), dims, control)?;
     let mut lines = memory::zeros(rows.len().div_ceil(LEAF) * dims);
-    if rows.len() <= LEAF {
-        pack_leaf(points, &rows, &mut lines);
-        return Ok((rows, lines));
-    }
-    let leaves = lines.par_chunks_mut(dims).zip(rows.par_chunks(LEAF)).with_min_len(256);
-    leaves.for_each(|(lines, rows)| pack_leaf(points, rows, lines));
+    lines.chunks_mut(RUN * dims).zip(rows.chunks(RUN * LEAF)).par_each(|(lines, rows)| {
+        lines.chunks_mut(dims).zip(rows.chunks(LEAF)).for_each(|(lines, rows)| pack_leaf(points, rows, lines));
+    });
     Ok((rows, lines))
 }
 

@@ -3,9 +3,8 @@
 use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
-use clus_core::{Dissimilarity, Points, Real, with_points};
+use clus_core::{Dissimilarity, Points, Real, threads, with_points};
 use clus_metric::engine::sketch::sample_rows;
-use rayon::prelude::*;
 
 use super::layout::{LEAF, Node};
 
@@ -39,9 +38,8 @@ impl Copies {
     }
 
     fn find<F: Real>(points: &Points<'_, F>) -> Self {
-        let rows = (0..points.len()).into_par_iter().with_min_len(1024);
-        let mut hashed: Vec<u64> = rows.map(|row| hash(points.row(row)) << 32 | row as u64).collect();
-        hashed.par_sort_unstable();
+        let mut hashed = threads::tabulate(points.len(), 2048, |row| hash(points.row(row)) << 32 | row as u64);
+        threads::sort_by_key(&mut hashed, |&item| item);
 
         let mut copies = Self { first: vec![0; points.len()], rank: vec![0; points.len()] };
         // The first row and the count so far of each point with the current hash.

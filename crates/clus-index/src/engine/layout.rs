@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use clus_core::{Control, Result};
+use clus_core::{Control, Result, threads};
 use clus_metric::engine::sketch::PANEL;
 
 /// The number of slots in a leaf.
@@ -103,7 +103,7 @@ impl Node {
 
     fn fork(self, mut left: impl FnMut() + Send, mut right: impl FnMut() + Send) {
         if self.leaves().len() > PARALLEL_LEAVES {
-            rayon::join(left, right);
+            threads::join(left, right);
         } else {
             left();
             right();

@@ -6,8 +6,8 @@
 
 use std::hint::select_unpredictable;
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Result};
-use rayon::prelude::*;
 
 use super::run::{LISTED, MIXED, NO_LINK, Run, Seeker};
 use super::{Link, Stretched};
@@ -68,7 +68,7 @@ impl Forest {
         let (mut runs, cores): (Vec<Run>, Vec<Vec<f64>>) = runs.into_iter().unzip();
         let cores = cores.concat();
         if min_samples > 1 {
-            runs.par_iter_mut().for_each(|run| {
+            runs.iter_mut().par_each(|run| {
                 for (weight, &other) in run.weights.as_flattened_mut().iter_mut().zip(run.others.as_flattened()) {
                     *weight = weight.max(cores[other as usize]);
                 }
@@ -98,7 +98,7 @@ impl Forest {
     fn grow(&mut self, search: &Search<'_>, control: &Control) -> Result<()> {
         let mut best = vec![NO_LINK; self.sizes.len()];
         let components = &self.components;
-        let known: Vec<Vec<Link>> = self.runs.par_iter_mut().map(|run| run.known_links(components)).collect();
+        let known = self.runs.iter_mut().par_map(|run| run.known_links(components));
         keep_lightest(&mut best, components, known);
 
         // The largest component would cost the most to search from, and the others' edges join it anyway.
@@ -114,8 +114,7 @@ impl Forest {
             |a, b| (if a.0 == b.0 { a.0 } else { MIXED }, a.1.min(b.1)),
         );
         let seeker = Seeker::new(components, &self.cores, &nodes);
-        let found = self.runs.par_iter_mut().map(|run| run.search(seeker.clone(), &best, search, control));
-        let found = found.collect::<Result<_>>()?;
+        let found = self.runs.iter_mut().par_try_map(|run| run.search(seeker.clone(), &best, search, control))?;
         keep_lightest(&mut best, components, found);
         self.join(&best);
         Ok(())
@@ -148,10 +147,9 @@ impl Forest {
                 self.edges.push(links[component]);
             }
         }
-        self.components
-            .par_iter_mut()
-            .with_min_len(1 << 15)
-            .for_each(|component| *component = numbers[*component as usize]);
+        self.components.chunks_mut(1 << 15).par_each(|components| {
+            components.iter_mut().for_each(|component| *component = numbers[*component as usize]);
+        });
         self.sizes = sizes;
     }
 }

@@ -5,8 +5,7 @@ mod prim;
 mod run;
 mod stretched;
 
-use clus_core::{Control, Error, Result};
-use rayon::prelude::*;
+use clus_core::{Control, Error, Result, threads};
 
 use self::stretched::Stretched;
 use crate::Index;
@@ -48,13 +47,13 @@ impl Index<'_> {
             }
             None => boruvka::links_and_cores(self, min_samples, curve, control)?,
         };
-        sort_by_weight(&mut links);
+        threads::sort_by_key(&mut links, |link| link.weight.to_bits());
         let edge = |link: &Link| Edge {
             ends: [link.from, link.to].map(|slot| rows[slot as usize] as usize),
             weight: curve.distance(link.weight),
         };
         Ok(SpanningTree {
-            edges: links.par_iter().with_min_len(1 << 14).map(edge).collect(),
+            edges: links.iter().map(edge).collect(),
             core_distances: match min_samples {
                 1 => vec![0.0; rows.len()],
                 _ => self.by_row(&cores).into_iter().map(|core| curve.distance(core)).collect(),
@@ -69,14 +68,4 @@ struct Link {
     weight: f64,
     from: u32,
     to: u32,
-}
-
-/// Splitting at medians lets threads share the standard sort, which is faster than rayon's.
-fn sort_by_weight(links: &mut [Link]) {
-    let (key, middle) = (|link: &Link| link.weight.to_bits(), links.len() / 2);
-    if links.len() < 1 << 16 {
-        return links.sort_unstable_by_key(key);
-    }
-    let (low, _, high) = links.select_nth_unstable_by_key(middle, key);
-    rayon::join(|| sort_by_weight(low), || sort_by_weight(high));
 }

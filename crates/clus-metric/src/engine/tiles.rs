@@ -188,7 +188,9 @@ impl<T: Cell> Panels<T> {
         let tiled = if ROWS > 1 { rows.len() / self.dims / ROWS * ROWS } else { 0 };
         let (rows, single_rows) = rows.split_at(tiled * self.dims);
         let (out, single_out) = out.split_at_mut(tiled * columns.len());
-        self.sweep::<S, V, ROWS, VECTORS>(simd, rows, columns.clone(), out, add);
+        if const { ROWS > 1 } {
+            self.sweep::<S, V, ROWS, VECTORS>(simd, rows, columns.clone(), out, add);
+        }
         self.sweep::<S, V, 1, 4>(simd, single_rows, columns, single_out, add);
     }
 

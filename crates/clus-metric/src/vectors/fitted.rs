@@ -1,7 +1,7 @@
 //! A metric with what it learnt from the data, and the transform that it applies to each row.
 
+use clus_core::threads::OnThreads;
 use clus_core::{AnyPoints, Control, Curve, Error, Norm, Points, Real, Result, with_points};
-use rayon::prelude::*;
 
 use super::formula::Formula;
 use super::linear::Linear;
@@ -164,22 +164,20 @@ impl FittedMetric {
     fn map_rows<F: Real, G: Real>(&self, points: &Points<'_, F>, control: &Control) -> Result<AnyPoints<'static>> {
         let (dims, batch) = (self.transformed_dims(), (1usize << 14).div_ceil(self.dims));
         let mut values = zeros::<G>(points.len() * dims);
-        let fault = values.par_chunks_mut(batch * dims).enumerate().find_map_first(|(index, values)| {
-            if let Err(cancelled) = control.check() {
-                return Some(cancelled);
-            }
+        values.chunks_mut(batch * dims).enumerate().par_try_each(|(index, values)| {
+            control.check()?;
             let mut mapped = vec![0.0; dims];
             vectorized!(_simd => {
                 for (row, out) in (index * batch..).zip(values.chunks_exact_mut(dims)) {
                     if let Err(problem) = self.map_row(points.row(row), &mut mapped) {
-                        return Some(Error::row(row, format!("{problem}, so it has no {} distance", self.metric)));
+                        return Err(Error::row(row, format!("{problem}, so it has no {} distance", self.metric)));
                     }
                     out.iter_mut().zip(&mapped).for_each(|(out, &value)| *out = G::from_f64(value));
                 }
-                None
+                Ok(())
             })
-        });
-        fault.map_or_else(|| Points::from_vec(values, dims).map(AnyPoints::from).map_err(|_| self.overflow()), Err)
+        })?;
+        Points::from_vec(values, dims).map(AnyPoints::from).map_err(|_| self.overflow())
     }
 
     #[inline(always)]

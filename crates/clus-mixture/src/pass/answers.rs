@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
+use clus_core::threads::OnThreads;
 use clus_core::{AnyPoints, Control, Error, Real, Result};
 use clus_metric::engine::simd::{Select, Simd, SimdBase};
 use clus_metric::vectorized;
-use rayon::prelude::*;
 
 use super::densities::{Block, Packed};
 use super::{BLOCK, Precision, Vector, suits_single};
@@ -63,7 +63,7 @@ fn answer_in<F: Precision>(
 ) -> Result<()> {
     let (packed, components) = (Packed::<F>::new(model), model.weights().len());
     let stage = control.stage("mixture rows", points.len());
-    answers.split(TASK_ROWS, components).into_par_iter().enumerate().try_for_each(|(task, answers)| {
+    answers.split(TASK_ROWS, components).into_iter().enumerate().par_try_each(|(task, answers)| {
         let rows = task * TASK_ROWS..points.len().min((task + 1) * TASK_ROWS);
         vectorized!(simd => answer_range(simd, &packed, components, points, rows.clone(), answers));
         stage.advance(rows.len())

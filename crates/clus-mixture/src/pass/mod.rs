@@ -9,7 +9,7 @@ mod sums;
 
 use std::ops::Range;
 
-use clus_core::{AnyPoints, Control, Error, Points, Real, Result, with_points};
+use clus_core::{AnyPoints, Control, Error, Points, Real, Result, threads, with_points};
 use clus_metric::engine::math;
 use clus_metric::engine::simd::vectors::SimdFloatElement;
 use clus_metric::engine::simd::{Lane, Simd, SimdBase};
@@ -150,7 +150,7 @@ impl<'a> Rows<'a> {
         }
         let middle = range.start + (range.len() / 2).next_multiple_of(BLOCK);
         let (first, second) =
-            rayon::join(|| self.halves(range.start..middle, tally), || self.halves(middle..range.end, tally));
+            threads::join(|| self.halves(range.start..middle, tally), || self.halves(middle..range.end, tally));
         let mut statistics = first?;
         statistics.merge(&second?)?;
         Ok(statistics)

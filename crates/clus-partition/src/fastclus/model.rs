@@ -1,7 +1,7 @@
 //! The final seeds, and how rows are assigned to them.
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Error, Labels, Points, Predict, Result};
-use rayon::prelude::*;
 
 use super::Least;
 use super::observations::{Observations, check_magnitude, present};
@@ -43,8 +43,9 @@ impl FastClusModel {
             (self.least == Least::Squares).then(|| nearest_centres(&rows.filled, &self.seeds, control)).transpose()?;
         let seeds = Seeds::of(&self.seeds, self.least);
         let (mut labels, mut distances) = (vec![clus_core::NOISE; rows.len()], vec![f64::NAN; rows.len()]);
-        let blocks = labels.par_chunks_mut(BLOCK_ROWS).zip(distances.par_chunks_mut(BLOCK_ROWS)).enumerate();
-        blocks.try_for_each_init(Vec::new, |keys, (block, (labels, distances))| {
+        let blocks = labels.chunks_mut(BLOCK_ROWS).zip(distances.chunks_mut(BLOCK_ROWS)).enumerate();
+        blocks.par_try_each(|(block, (labels, distances))| {
+            let keys = &mut Vec::new();
             for (at, (label, distance)) in (block * BLOCK_ROWS..).zip(labels.iter_mut().zip(distances)) {
                 let row = rows.row(at);
                 let (seed, key) = match &known {

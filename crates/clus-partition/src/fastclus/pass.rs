@@ -1,7 +1,7 @@
 //! One pass over the rows: their labels, and the moments of each cluster. Blocks are summed in order.
 
+use clus_core::threads::{self, OnThreads};
 use clus_core::{Control, Labels, Moments, Points, Result};
-use rayon::prelude::*;
 
 use super::least::{midrange, weighted_median};
 use super::{FastClusModel, Least, Observations};
@@ -61,7 +61,7 @@ impl Pass {
             }
             control.check().map(|()| clusters)
         };
-        for block in (0..rows.len()).into_par_iter().step_by(block_rows).map(of_block).collect::<Result<Vec<_>>>()? {
+        for block in (0..rows.len()).step_by(block_rows).par_try_map(of_block)? {
             for (cluster, part) in clusters.iter_mut().zip(block) {
                 cluster.frequency += part.frequency;
                 cluster.max_distance = cluster.max_distance.max(part.max_distance);
@@ -84,7 +84,7 @@ impl Pass {
             let values = members.get(cluster).into_iter().flatten().map(|&at| (rows.row(at)[column], rows.mass(at)));
             values.filter(|&(value, mass)| mass > 0.0 && !value.is_nan()).collect()
         };
-        let centre = |(at, &seed): (usize, &f64)| {
+        let centre = |at: usize| {
             let (cluster, column) = (at / rows.dims(), at % rows.dims());
             let moments = self.clusters[cluster].cells[column].moments;
             match model.least {
@@ -92,8 +92,9 @@ impl Pass {
                 Least::Squares => (moments.weight > 0.0).then_some(moments.mean),
                 Least::Largest => midrange(&values(cluster, column)),
             }
-            .unwrap_or(seed)
+            .unwrap_or(model.seeds.values()[at])
         };
-        Points::from_vec(model.seeds.values().par_iter().enumerate().map(centre).collect(), rows.dims())
+        let run = if members.is_empty() { 1 << 16 } else { 1 };
+        Points::from_vec(threads::tabulate(model.seeds.values().len(), run, centre), rows.dims())
     }
 }

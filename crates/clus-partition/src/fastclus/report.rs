@@ -1,7 +1,7 @@
 //! The statistics that FASTCLUS prints. The cubic clustering criterion is from Sarle (SAS Technical Report A-108).
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Result};
-use rayon::prelude::*;
 
 use super::Least;
 use super::pass::{Cell, Cluster, Pass};
@@ -87,7 +87,7 @@ impl FastClusReport {
         let (rows, filled) = (frequency.iter().sum::<f64>(), frequency.iter().filter(|&&count| count > 0.0).count());
         let means = each_cell(|cell| if cell.count > 0.0 { cell.moments.mean } else { f64::NAN });
         let neighbour = |cluster| control.check().map(|()| nearest_mean(&means, &frequency, cluster));
-        let neighbours: Vec<_> = (0..means.len()).into_par_iter().map(neighbour).collect::<Result<_>>()?;
+        let neighbours = (0..means.len()).par_try_map(neighbour)?;
         let variables = variables(&last.clusters, filled as f64);
         let (overall, separate) = variables.split_last().expect("the overall row is there");
         let (expected_r2, ccc) =

@@ -1,10 +1,10 @@
 //! Lloyd's algorithm: assign each row to its nearest centre, move each centre to the mean of its rows, and repeat.
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Moments, Points, Result};
 use clus_metric::engine::simd::Lane;
 use clus_metric::engine::squared::squared_distance;
 use clus_metric::vectorized;
-use rayon::prelude::*;
 
 use super::means::ClusterMeans;
 use super::picked::Picked;
@@ -115,7 +115,7 @@ pub(crate) fn column_moments<F: Lane>(points: &Points<'_, F>) -> Vec<Moments> {
         };
         (0..dims).map(moments).collect::<Vec<_>>()
     };
-    let blocks: Vec<_> = points.values().par_chunks(2048 * dims).map(of_block).collect();
+    let blocks = points.values().chunks(2048 * dims).par_map(of_block);
     blocks.into_iter().fold(vec![Moments::default(); dims], merge_columns)
 }
 

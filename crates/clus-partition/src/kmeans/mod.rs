@@ -15,12 +15,12 @@ mod start;
 mod tally;
 mod trials;
 
+use clus_core::threads::OnThreads;
 use clus_core::{
     AnyPoints, Control, Error, Fit, Labels, Moments, Points, Real, Result, Weighted, generator, with_points,
 };
 use clus_metric::engine::simd::Lane;
 use clus_metric::engine::squared::safe_scale;
-use rayon::prelude::*;
 
 pub use self::blocks::{KMeansEngine, KMeansSummary};
 use self::lloyd::{Lloyd, Rules, Run};
@@ -36,6 +36,7 @@ use crate::nearest::{Method, Sketched};
 
 /// Inputs with up to this many values are too small to share out, so their restarts run side by side instead.
 const SMALL_INPUT: usize = 1 << 20;
+const RUNS_TOGETHER: usize = 32;
 
 /// About the rounds in which a run settles.
 const USUAL_ROUNDS: usize = 20;
@@ -202,12 +203,14 @@ impl KMeans {
             let run = lloyd.run(centres?, control)?;
             stage.advance(1).map(|()| run)
         };
-        let better = |first: Run, second: Run| Ok(if second.inertia < first.inertia { second } else { first });
-        if restarts > 1 && points.values().len() <= SMALL_INPUT {
-            (0..restarts).into_par_iter().map(run).try_reduce_with(better).expect("there is a restart")
-        } else {
-            (1..restarts).try_fold(run(0)?, |best, restart| better(best, run(restart)?))
+        // Runs that are side by side each keep their labels until all have ended.
+        let together = if points.values().len() <= SMALL_INPUT { RUNS_TOGETHER } else { 1 };
+        let mut best = None;
+        for first in (0..restarts).step_by(together) {
+            let runs = best.into_iter().chain((first..restarts.min(first + together)).par_try_map(run)?);
+            best = runs.reduce(|best, other| if other.inertia < best.inertia { other } else { best });
         }
+        Ok(best.expect("there is a restart"))
     }
 }
 

@@ -1,9 +1,9 @@
 //! Choosing rows to start from. Greedy k-means++ is from Arthur and Vassilvitskii (2007).
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Generator, Result};
 use clus_metric::engine::simd::Lane;
 use rand::RngExt;
-use rayon::prelude::*;
 
 use super::trials::{Block, Layout};
 use crate::nearest::{Sketched, block_rows};
@@ -35,17 +35,17 @@ impl<'a, F: Lane> PlusPlus<'a, F> {
     pub fn new(rows: &'a Sketched<'a, F>, weights: Option<&'a [f64]>) -> Self {
         let (len, size) = (rows.points.len(), block_rows(rows.points, BLOCK_ROWS));
         let layout = |first: usize| Layout::new(rows, weights, first..len.min(first + size));
-        Self { rows, weights, layouts: (0..len).into_par_iter().step_by(size).map(layout).collect() }
+        Self { rows, weights, layouts: (0..len).step_by(size).par_map(layout) }
     }
 
     /// `count` rows. They repeat only where there are fewer distinct ones.
     pub fn choose(&self, count: usize, random: &mut Generator, control: &Control) -> Result<Vec<usize>> {
         let (rows, stage) = (self.rows, control.stage("k-means++ centres", count));
-        let mut blocks: Vec<Block<'_>> = self.layouts.par_iter().with_min_len(8).map(Block::new).collect();
+        let mut blocks = self.layouts.iter().par_map(Block::new);
         let mut chosen = Vec::with_capacity(count);
         let mut candidates = random_rows(rows.points.len(), self.weights, 1, random);
         loop {
-            blocks.par_iter_mut().for_each(|block| block.try_candidates(rows, &candidates));
+            blocks.iter_mut().par_each(|block| block.try_candidates(rows, &candidates));
             let gain = |candidate: usize| blocks.iter().map(|block| block.trials[candidate].gain()).sum::<f64>();
             let best = (1..candidates.len()).fold(0, |best, other| if gain(other) > gain(best) { other } else { best });
             chosen.push(candidates[best]);
@@ -53,7 +53,9 @@ impl<'a, F: Lane> PlusPlus<'a, F> {
             if chosen.len() == count {
                 return Ok(chosen);
             }
-            blocks.par_iter_mut().with_min_len(8).for_each(|block| block.accept(rows, best, candidates[best]));
+            blocks
+                .chunks_mut(8)
+                .par_each(|run| run.iter_mut().for_each(|block| block.accept(rows, best, candidates[best])));
             let draws = 2 + (count as f64).ln() as usize;
             candidates = (0..draws).map(|_| draw(&blocks, random).unwrap_or(chosen[0])).collect();
         }

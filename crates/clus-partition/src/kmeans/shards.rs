@@ -3,9 +3,9 @@
 //! A shard needs only the centres, and yields means that merge. The cut into shards depends on the input alone, and
 //! they merge in order, so the number of threads changes nothing.
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Points, Result};
 use clus_metric::engine::simd::Lane;
-use rayon::prelude::*;
 
 use super::lloyd::Assignment;
 use super::means::ClusterMeans;
@@ -69,13 +69,14 @@ impl<F: Lane> Assignment<F> for Shards<'_, F> {
 
     fn assign(&mut self, control: &Control) -> Result<ClusterMeans> {
         let (rows, centres) = (self.rows, &self.centres);
-        let assign = |block: &mut Block<'_>| block.assign(rows, centres, control);
+        let assign = |run: &mut [Block<'_>]| -> Result<Vec<Vec<Move>>> {
+            run.iter_mut().map(|block| block.assign(rows, centres, control)).collect()
+        };
         // Handing a few microseconds of work to another thread costs more than it saves.
         let least_blocks = if rows.points.values().len() * centres.points.len() < 1 << 22 { 8 } else { 1 };
-        self.shards.par_iter_mut().try_for_each(|shard| {
-            let moves: Vec<Vec<Move>> =
-                shard.blocks.par_iter_mut().with_min_len(least_blocks).map(assign).collect::<Result<_>>()?;
-            moves.iter().for_each(|moves| shard.tally.apply(moves));
+        self.shards.iter_mut().par_try_each(|shard| {
+            let moves = shard.blocks.chunks_mut(least_blocks).par_try_map(assign)?;
+            moves.iter().flatten().for_each(|moves| shard.tally.apply(moves));
             if shard.tally.has_lost_digits() {
                 shard.tally.recount(&shard.blocks);
             }

@@ -1,15 +1,17 @@
 //! Rows and centres of length 1, between which the squared distance is twice the cosine distance.
 
+use clus_core::threads::OnThreads;
 use clus_core::{Error, Points, Real, Result};
-use rayon::prelude::*;
 
 /// The rows scaled to length 1.
 pub(super) fn directions<F: Real>(points: &Points<'_, F>) -> Result<Points<'static, F>> {
     let mut values = points.values().to_vec();
-    match values.par_chunks_mut(points.dims()).position_first(|row| !normalise(row)) {
-        Some(row) => Err(Error::row(row, "is all zeros, so it has no direction")),
-        None => Points::from_vec(values, points.dims()),
-    }
+    let (dims, run) = (points.dims(), (1usize << 14).div_ceil(points.dims()));
+    values.chunks_mut(run * dims).enumerate().par_try_each(|(number, rows)| {
+        let zero = rows.chunks_mut(dims).position(|row| !normalise(row));
+        zero.map_or(Ok(()), |at| Err(Error::row(number * run + at, "is all zeros, so it has no direction")))
+    })?;
+    Points::from_vec(values, dims)
 }
 
 /// The means scaled to length 1. Where the rows of a cluster cancel, it keeps its `previous` centre.

@@ -8,11 +8,11 @@
 
 use std::borrow::Cow;
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Result};
 use clus_metric::engine::memory::check_available;
 use clus_metric::engine::simd::{Lane, Simd, SimdBase, SimdMask, lanes};
 use clus_metric::vectorized;
-use rayon::prelude::*;
 
 use super::rows::Rows;
 
@@ -58,10 +58,7 @@ impl<'a, F: Lane> Medoids<'a, F> {
         check_available((len * size_of::<F>()) as u128 * count as u128, what, "use CLARA, or fewer clusters")?;
         let mut medoids = Self {
             rows,
-            distances: items
-                .par_iter()
-                .map(|&item| control.check().and_then(|()| rows.row(item)))
-                .collect::<Result<_>>()?,
+            distances: items.iter().par_try_map(|&item| control.check().and_then(|()| rows.row(item)))?,
             is_medoid: vec![false; len],
             slot: vec![0; len],
             nearest: vec![F::default(); len],
@@ -97,7 +94,7 @@ impl<'a, F: Lane> Medoids<'a, F> {
             })?;
             Ok(prices)
         };
-        let groups: Vec<_> = candidates.par_chunks(GROUP).map(of_group).collect::<Result<_>>()?;
+        let groups = candidates.chunks(GROUP).par_try_map(of_group)?;
         Ok(groups.into_iter().flatten().collect())
     }
 

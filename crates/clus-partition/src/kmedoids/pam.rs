@@ -6,9 +6,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Real, Result};
 use clus_metric::engine::simd::Lane;
-use rayon::prelude::*;
 
 use super::medoids::{Medoids, Prices};
 use super::rows::Rows;
@@ -76,14 +76,14 @@ pub(super) fn build<F: Real>(rows: &Rows<'_, F>, count: usize, control: &Control
     let row = |item: usize| control.check().and_then(|()| rows.row(item));
     // The bits of numbers that are not negative sort as the numbers do.
     let total = |item| Ok((row(item)?.iter().map(|distance| distance.to_f64()).sum::<f64>().to_bits(), item));
-    let (_, first) = (0..rows.len()).into_par_iter().map(total).try_reduce(|| (u64::MAX, 0), |a, b| Ok(a.min(b)))?;
+    let (_, first) = (0..rows.len()).par_try_map(total)?.into_iter().min().unwrap_or_default();
     let gain = |item: usize, nearest: &[F]| -> Result<(u64, Reverse<usize>)> {
         let saving = |(new, old): (&F, &F)| (old.to_f64() - new.to_f64()).max(0.0);
         Ok((row(item)?.iter().zip(nearest).map(saving).sum::<f64>().abs().to_bits(), Reverse(item)))
     };
     let (mut chosen, mut nearest) = (vec![first], row(first)?.into_owned());
-    let others = (0..rows.len()).into_par_iter().filter(|&item| item != first);
-    let mut gains: BinaryHeap<_> = others.map(|item| gain(item, &nearest)).collect::<Result<_>>()?;
+    let others = (0..rows.len()).filter(|&item| item != first);
+    let mut gains = BinaryHeap::from(others.par_try_map(|item| gain(item, &nearest))?);
     while chosen.len() < count
         && let Some((_, Reverse(item))) = gains.pop()
     {

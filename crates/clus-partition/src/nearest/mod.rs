@@ -11,12 +11,12 @@ mod sweep;
 
 use std::borrow::Cow;
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Points, Result};
 use clus_metric::engine::simd::Lane;
 use clus_metric::engine::sketch::{PANEL, Sketch, Sketcher, Workload};
 use clus_metric::engine::squared::squared_distance;
 use clus_metric::vectorized;
-use rayon::prelude::*;
 
 pub(crate) use self::block::{Block, Method};
 pub(crate) use self::centres::Centres;
@@ -76,7 +76,7 @@ pub(crate) fn nearest_centres<F: Lane>(
         false => block_rows(points, 1024),
     };
     let mut labels = clus_metric::engine::memory::zeros(points.len());
-    labels.par_chunks_mut(size).zip(points.values().par_chunks(size * dims)).try_for_each(|(labels, values)| {
+    labels.chunks_mut(size).zip(points.values().chunks(size * dims)).par_try_each(|(labels, values)| {
         let part = Points::from_rows(values, dims)?;
         let rows = Sketched::by(Cow::Borrowed(&sketcher), &part, control)?;
         for mut block in Method::choose(&rows, centres.points.len(), 1, control)?.blocks(&rows) {
@@ -97,7 +97,7 @@ pub(crate) fn costs<F: Lane>(
 ) -> Vec<f64> {
     const BLOCK: usize = 4096;
     let mut costs = clus_metric::engine::memory::zeros(labels.len());
-    costs.par_chunks_mut(BLOCK).enumerate().for_each(|(block, costs)| {
+    costs.chunks_mut(BLOCK).enumerate().par_each(|(block, costs)| {
         vectorized!(simd => for (row, cost) in (block * BLOCK..).zip(costs.iter_mut()) {
             let squared = squared_distance(simd, points.row(row), centres.row(labels[row] as usize));
             *cost = weights.map_or(squared, |weights| weights[row] * squared);

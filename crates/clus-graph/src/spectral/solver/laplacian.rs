@@ -1,10 +1,10 @@
 //! The matrix L = D − W of a graph, with the masses M of the problem L u = λ M u.
 
+use clus_core::threads::{self, OnThreads};
 use clus_metric::engine::simd::vectors::f64x8;
 use clus_metric::engine::simd::{Simd, SimdBase, SimdFloat};
 use clus_metric::vectorized;
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 use super::panels::{Line, lanes};
 use crate::Adjacency;
@@ -30,10 +30,11 @@ impl Laplacian {
     pub fn normalised(mut rows: Adjacency) -> (Self, f64) {
         let unit = rows
             .weights
-            .par_chunks(BLOCK_ENTRIES)
-            .map(|part| part.iter().copied().fold(0.0, f64::max))
-            .reduce(|| 0.0, f64::max);
-        rows.weights.par_chunks_mut(BLOCK_ENTRIES).for_each(|part| {
+            .chunks(BLOCK_ENTRIES)
+            .par_map(|part| part.iter().copied().fold(0.0, f64::max))
+            .into_iter()
+            .fold(0.0, f64::max);
+        rows.weights.chunks_mut(BLOCK_ENTRIES).par_each(|part| {
             part.iter_mut().for_each(|weight| *weight = (*weight / unit).max(LEAST_WEIGHT));
         });
         let Self { rows, mut degrees, .. } = Self::with_masses(rows, Vec::new());
@@ -42,8 +43,8 @@ impl Laplacian {
     }
 
     pub fn with_masses(rows: Adjacency, masses: Vec<f64>) -> Self {
-        let nodes = (0..rows.len()).into_par_iter().with_min_len(1024);
-        Self { degrees: nodes.map(|node| rows.weights[rows.span(node)].iter().sum()).collect(), rows, masses }
+        let degrees = threads::tabulate(rows.len(), 1024, |node| rows.weights[rows.span(node)].iter().sum());
+        Self { degrees, rows, masses }
     }
 
     pub fn len(&self) -> usize {
@@ -68,7 +69,7 @@ impl Laplacian {
     /// Sets each line of `out` to `finish` of the node and its line of L · `vectors`. `finish` must be inlined.
     pub(super) fn multiply(&self, vectors: &[Line], out: &mut [Line], finish: impl Fn(usize, Line) -> Line + Sync) {
         let block = (BLOCK_ENTRIES * self.len() / self.cost().max(1)).max(1);
-        out.par_chunks_mut(block).enumerate().for_each(|(at, out)| {
+        out.chunks_mut(block).enumerate().par_each(|(at, out)| {
             vectorized!(simd => for (node, out) in (at * block..).zip(out.iter_mut()) {
                 let (sum, own, degree) = (self.neighbour_sum(simd, node, vectors), vectors[node], self.degrees[node]);
                 *out = finish(node, lanes(|lane| degree * own[lane] - sum[lane]));

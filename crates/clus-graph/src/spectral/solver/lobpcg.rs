@@ -6,12 +6,12 @@
 
 use std::ops::Range;
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Error, Result, generator};
 use clus_metric::engine::memory;
 use clus_metric::vectorized;
 use nalgebra::DMatrix;
 use rand::RngExt;
-use rayon::prelude::*;
 
 use super::dense::{Ritz, cost, orthonormalising};
 use super::multigrid::Multigrid;
@@ -43,13 +43,11 @@ pub(super) fn lowest(
     let (mut rounds, mut shift) = (0, FIRST_SHIFT);
     let converged = loop {
         multigrid.set_shift(shift)?;
-        let corrections = search.basis[2 * width / LANES..].par_iter_mut().zip(&search.work).zip(&mut scratch);
-        let excess: Vec<Line> = corrections
-            .map(|((correction, residual), scratch)| {
-                multigrid.solve(residual, correction, scratch);
-                control.check().map(|()| dot(residual, correction))
-            })
-            .collect::<Result<_>>()?;
+        let corrections = search.basis[2 * width / LANES..].iter_mut().zip(&search.work).zip(&mut scratch);
+        let excess: Vec<Line> = corrections.par_try_map(|((correction, residual), scratch)| {
+            multigrid.solve(residual, correction, scratch);
+            control.check().map(|()| dot(residual, correction))
+        })?;
         let is_settled =
             |at: usize| excess.as_flattened()[at] <= allowed_excess(&search.values, at, settings.tolerance);
         let is_done = search.values.len() >= wanted && (0..wanted).all(is_settled);
@@ -128,7 +126,7 @@ impl<'a> Search<'a> {
 
     /// Noise in which every node has an equal part, however light it is.
     fn draw_residuals(&mut self, seed: u64) {
-        self.work.par_iter_mut().enumerate().for_each(|(stream, panel)| {
+        self.work.iter_mut().enumerate().par_each(|(stream, panel)| {
             // k-means takes the low streams.
             let mut random = generator(seed, !(stream as u64));
             for (line, mass) in panel.iter_mut().zip(&self.laplacian.masses) {
@@ -139,7 +137,7 @@ impl<'a> Search<'a> {
 
     /// L u − λ M u for each vector.
     fn find_residuals(&mut self) {
-        self.work.par_iter_mut().zip(&self.basis).enumerate().for_each(|(at, (residuals, vectors))| {
+        self.work.iter_mut().zip(&self.basis).enumerate().par_each(|(at, (residuals, vectors))| {
             let (values, vectors) = (lanes(|lane| *self.values.get(at * LANES + lane).unwrap_or(&0.0)), &vectors[..]);
             self.laplacian.multiply(
                 vectors,
@@ -161,7 +159,7 @@ impl<'a> Search<'a> {
         let factors = self.control.run_aside(cost(&gram), move || Ok(orthonormalising(&gram, |own| 1e-12 * own)))?;
         recombine(&mut self.basis, &factors.columns_range(first * LANES..).into(), first, self.control)?;
         // This comes last, or the known eigenvectors would grow back from rounding errors.
-        self.basis[first..].par_iter_mut().for_each(|panel| {
+        self.basis[first..].iter_mut().par_each(|panel| {
             self.components.iter().for_each(|nodes| remove_mean(&mut panel[nodes.clone()], &masses[nodes.clone()]));
         });
         Ok(())
@@ -170,7 +168,7 @@ impl<'a> Search<'a> {
     /// The Rayleigh–Ritz step: replaces the vectors and the steps.
     fn take_best(&mut self) -> Result<()> {
         let (width, corrections) = (self.work.len() * LANES, &self.basis[2 * self.work.len()..]);
-        self.work.par_iter_mut().zip(corrections).for_each(|(products, corrections)| {
+        self.work.iter_mut().zip(corrections).par_each(|(products, corrections)| {
             self.laplacian.multiply(
                 corrections,
                 products,

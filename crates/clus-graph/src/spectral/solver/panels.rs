@@ -4,13 +4,13 @@
 
 use std::ops::{Deref, DerefMut};
 
+use clus_core::threads::OnThreads;
 use clus_core::{Control, Result};
 use clus_metric::engine::memory;
 use clus_metric::engine::simd::vectors::f64x8;
 use clus_metric::engine::simd::{Simd, SimdBase, SimdFloat};
 use clus_metric::vectorized;
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 pub(super) const LANES: usize = 8;
 
@@ -90,7 +90,7 @@ pub(super) fn inner_products(
         let entry = |a: usize, b: usize| tiles[b / LANES * left.len() + a / LANES][a % LANES][b % LANES];
         Ok(DMatrix::from_fn(left.len() * LANES, right.len() * LANES, entry))
     };
-    Ok((0..nodes).into_par_iter().step_by(block).map(of_block).collect::<Result<Vec<_>>>()?.into_iter().sum())
+    Ok((0..nodes).step_by(block).par_try_map(of_block)?.into_iter().sum())
 }
 
 #[inline(always)]
@@ -119,7 +119,7 @@ pub(super) fn recombine(panels: &mut [Panel], factors: &DMatrix<f64>, first: usi
     for panel in panels {
         blocks.iter_mut().zip(panel.chunks_mut(block)).for_each(|(block, part)| block.push(part));
     }
-    blocks.into_par_iter().try_for_each(|mut parts| {
+    blocks.into_iter().par_try_each(|mut parts| {
         let (len, mut results) = (parts[0].len(), vec![[[0.0; LANES]; LANES]; outputs]);
         for strip in (0..len).step_by(STRIP) {
             control.check()?;

@@ -4,6 +4,7 @@
 //! rows apart. The bound therefore holds however rough the components are.
 
 use clus_core::Points;
+use clus_core::threads;
 use nalgebra::DMatrix;
 
 use super::grid::{Grid, sample_rows};
@@ -115,7 +116,7 @@ fn principal_axes(sample: &DMatrix<f32>, count: usize) -> DMatrix<f32> {
     let mut axes = DMatrix::from_fn(sample.nrows(), count, |axis, at| sample[(axis, at * sample.ncols() / count)]);
     for _ in 0..2 {
         let step = |first: usize, len: usize| sample * (&transposed * axes.columns(first, len));
-        let (left, right) = rayon::join(|| step(0, count / 2), || step(count / 2, count - count / 2));
+        let (left, right) = threads::join(|| step(0, count / 2), || step(count / 2, count - count / 2));
         axes.columns_mut(0, count / 2).copy_from(&left);
         axes.columns_mut(count / 2, count - count / 2).copy_from(&right);
         orthonormalise(&mut axes);

@@ -17,8 +17,8 @@ mod panels;
 
 use std::ops::Range;
 
+use clus_core::threads::OnThreads;
 use clus_core::{AnyPoints, Control, Result, with_points};
-use rayon::prelude::*;
 
 use self::basis::Basis;
 use self::grid::Grid;
@@ -29,7 +29,9 @@ use super::simd::{Lane, Simd};
 use super::squared::relative_error;
 use crate::vectorized;
 
+/// A thread takes at least this much at a time.
 const BLOCK_ROWS: usize = 128;
+const BLOCK_VALUES: usize = 1 << 15;
 
 /// How much searching a sketch will serve, which decides whether principal components repay their cost.
 #[derive(Debug, Clone, Copy)]
@@ -91,11 +93,11 @@ impl Sketcher {
         let dims = points.dims();
         let width = self.basis.as_ref().map_or(dims, Basis::dims).div_ceil(2);
         let (mut pairs, mut norms) = (memory::zeros(points.len() * width), memory::zeros(points.len()));
-        let blocks = pairs.par_chunks_mut(BLOCK_ROWS * width).zip(norms.par_chunks_mut(BLOCK_ROWS));
-        let least_blocks = 1 + (1 << 16) / (BLOCK_ROWS * dims);
-        blocks.enumerate().with_min_len(least_blocks).try_for_each(|(block, (pairs, norms))| {
+        let size = BLOCK_ROWS.max(BLOCK_VALUES / dims);
+        let blocks = pairs.chunks_mut(size * width).zip(norms.chunks_mut(size));
+        blocks.enumerate().par_try_each(|(block, (pairs, norms))| {
             with_points!(points, points => {
-                let rows = &points.values()[block * BLOCK_ROWS * dims..][..norms.len() * dims];
+                let rows = &points.values()[block * size * dims..][..norms.len() * dims];
                 vectorized!(simd => self.sketch_block(simd, rows, pairs, norms));
             });
             control.check()

@@ -1,11 +1,11 @@
 //! Sketches laid out one per vector lane, and the kernel that scans them.
 
 use fearless_simd::{i16x32, i32x16};
-use rayon::prelude::*;
 
 use super::Sketch;
 use crate::engine::memory;
 use crate::engine::simd::{Bytes, Simd, SimdBase, SimdIntWiden};
+use clus_core::threads::OnThreads;
 
 /// The number of rows in a panel.
 pub const PANEL: usize = 16;
@@ -28,14 +28,16 @@ impl Panels {
     pub fn new(sketch: &Sketch, rows: &[u32]) -> Self {
         let lines_per_panel = sketch.width() + 1;
         let mut lines: Vec<[i32; PANEL]> = memory::zeros(rows.len().div_ceil(PANEL) * lines_per_panel);
-        let panels = lines.par_chunks_mut(lines_per_panel).zip(rows.par_chunks(PANEL));
-        panels.with_min_len(1 + 4096 / lines_per_panel).for_each(|(panel, rows)| {
+        let run = 1 + 4096 / lines_per_panel;
+        let pack = |(panel, rows): (&mut [[i32; PANEL]], &[u32])| {
             panel[0] = [UNREACHABLE; PANEL];
             for (lane, &row) in rows.iter().enumerate() {
                 panel[0][lane] = -(sketch.norm(row as usize) >> 1);
                 panel[1..].iter_mut().zip(sketch.row(row as usize)).for_each(|(line, &pair)| line[lane] = pair);
             }
-        });
+        };
+        let runs = lines.chunks_mut(run * lines_per_panel).zip(rows.chunks(run * PANEL));
+        runs.par_each(|(lines, rows)| lines.chunks_mut(lines_per_panel).zip(rows.chunks(PANEL)).for_each(pack));
         Self { lines_per_panel, lines }
     }
 
