@@ -1,5 +1,6 @@
 """Every job with the inputs that it is timed on: small and large, narrow and wide, easy and hard."""
 
+import commands
 import jobs
 from inputs import Input
 
@@ -79,4 +80,14 @@ def all_cases():
         yield from ((jobs.agreement(name), rows) for rows in [TINY, LONG])
 
 
-CASES = {f"{job.name}, {rows}": (job, rows) for job, rows in all_cases()}
+def command_cases():
+    for rows in [TINY, TABLE, Input("embeddings", 2000, 384, "f32")]:
+        of_all = [commands.kmeans(8), commands.kmedoids(8), commands.ward(8), commands.dbscan(rows.dims)]
+        of_all += [commands.hdbscan(), commands.mixture(4), commands.spectral(8), commands.neighbours(10)]
+        yield from ((job, rows) for job in of_all)
+    for rows in [TINY, Input("blobs", 2000, 12)]:
+        yield from [(commands.optics(), rows), (commands.distances(), rows)]
+    yield from ((job, LONG) for job in [commands.kmeans(8), commands.dbscan(3), commands.mixture(4)])
+
+
+CASES = {f"{job.name}, {rows}": (job, rows) for job, rows in [*all_cases(), *command_cases()]}

@@ -139,12 +139,14 @@ def linkage(method, *, matrix=True):
     return Job(f"linkage {method}", contenders, lambda x, tree: np.sum(tree if tree.ndim == 1 else tree[:, 2]))
 
 
-def dbscan(dims, *, metric="euclidean", scikit=True):
-    def eps(x):
-        """About half of the rows are cores."""
-        found = find("sklearn.metrics.pairwise_distances")(x[:100], x, metric)
-        return float(max(np.median(np.partition(found, 10)[:, 10]), 1e-3)) * 1.0001
+def dbscan_eps(x, metric="euclidean"):
+    """About half of the rows are cores."""
+    found = find("sklearn.metrics.pairwise_distances")(x[:100], x, metric)
+    return float(max(np.median(np.partition(found, 10)[:, 10]), 1e-3)) * 1.0001
 
+
+def dbscan(dims, *, metric="euclidean", scikit=True):
+    eps = partial(dbscan_eps, metric=metric)
     make = partial(fit, result="labels_", eps=eps, min_samples=10, metric=metric, n_jobs=-1)
     contenders = (
         alike(make, "cluster", "DBSCAN", intel=metric == "euclidean") if scikit else {"clus": make("clus.DBSCAN")}

@@ -9,7 +9,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::shell::{command, root, run};
+use crate::shell::{cargo, command, root, run};
 
 const REQUIREMENTS: &str = "xtask/requirements.txt";
 const PIP_INSTALL: &str = "pip install --quiet --disable-pip-version-check";
@@ -53,6 +53,7 @@ impl Python {
     pub fn race(&self, options: &[String]) -> Result<()> {
         run(self.module(PIP_INSTALL).args(["--requirement", "benches/peers/requirements.txt"]))?;
         self.install_package()?;
+        run(&mut cargo("build --release --locked --package clus-cli"))?;
         run(command(self.interpreter(), "-B benches/peers/run.py").args(options).env_remove("PYTHONPATH"))
     }
 

@@ -210,31 +210,39 @@ impl<T: Cell> Panels<T> {
         let (width, groups) = (columns.len(), rows.len() / self.dims / ROWS);
         let last_vector = (columns.end - 1) / V::LEN * V::LEN;
         let mut first = columns.start / V::LEN * V::LEN;
+        let mut edge = [[[0.0; PANEL]; VECTORS]; ROWS];
         while first < columns.end {
             let mut lines = [&[][..]; VECTORS];
             for (vector, lines) in lines.iter_mut().enumerate() {
                 *lines = self.lines((first + vector * V::LEN).min(last_vector));
             }
             let end = first + VECTORS * V::LEN;
+            let is_inside = first >= columns.start && end <= columns.end;
             for group in 0..groups {
                 let sums = tile::<S, V, ROWS, VECTORS>(simd, &rows[group * ROWS * self.dims..], lines, self.dims, add);
                 let out = &mut out[group * ROWS * width..];
-                if first >= columns.start && end <= columns.end {
-                    for (row, sums) in sums.into_iter().enumerate() {
-                        store(sums, &mut out[row * width + first - columns.start..]);
-                    }
-                } else {
-                    let (from, to) = (first.max(columns.start), end.min(columns.end));
-                    let mut whole = [[0.0; PANEL]; VECTORS];
-                    for (row, sums) in sums.into_iter().enumerate() {
-                        store(sums, whole.as_flattened_mut());
-                        out[row * width + from - columns.start..][..to - from]
-                            .copy_from_slice(&whole.as_flattened()[from - first..to - first]);
-                    }
+                let (target, stride) = match is_inside {
+                    true => (&mut out[first - columns.start..], width),
+                    false => (edge.as_flattened_mut().as_flattened_mut(), VECTORS * PANEL),
+                };
+                for (row, sums) in sums.into_iter().enumerate() {
+                    store(sums, &mut target[row * stride..]);
+                }
+                if !is_inside {
+                    copy_edge(edge.as_flattened().as_flattened(), VECTORS * PANEL, first..end, &columns, out);
                 }
             }
             first = end;
         }
+    }
+}
+
+/// Copies the wanted `columns` of a tile that overhangs them, whose rows are `stride` apart.
+fn copy_edge(tile: &[f64], stride: usize, covered: Range<usize>, columns: &Range<usize>, out: &mut [f64]) {
+    let (from, to) = (covered.start.max(columns.start), covered.end.min(columns.end));
+    for (row, sums) in tile.chunks_exact(stride).enumerate() {
+        out[row * columns.len() + from - columns.start..][..to - from]
+            .copy_from_slice(&sums[from - covered.start..to - covered.start]);
     }
 }
 
