@@ -1,6 +1,6 @@
 //! Choosing how to agglomerate. Every way gives the tree of the textbook algorithm, up to the order of ties.
 
-use clus_core::{AnyPoints, Control, Curve, Dissimilarity, Error, Result, with_points};
+use clus_core::{AnyPoints, Control, Curve, Dissimilarity, Error, Geometry, Norm, Result, with_points};
 use clus_index::{Edge, Index};
 use clus_metric::engine::memory::DEFAULT_BUDGET;
 
@@ -9,8 +9,9 @@ use crate::{Dendrogram, Linkage, matrix};
 
 /// Up to this many dimensions, a tree of cluster means rules out nearly all pairs.
 const FEW_DIMS: usize = 8;
-/// Up to this many, even a scan of all the means takes less time than a row of a matrix that outgrows the cache.
-const SCANNED_DIMS: usize = 20;
+/// Up to this many, measuring small clusters item by item can cost less than a matrix that outgrows the cache.
+const SEARCHED_DIMS: usize = 64;
+const WIDE_DIMS: usize = 200;
 
 /// The parameters of agglomerative clustering. It fits any [`Dissimilarity`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,35 +43,38 @@ impl Agglomerative {
             return Dendrogram::from_edges(&Index::new_with(data, control)?.spanning_tree(1, control)?.edges);
         }
 
-        let matrix_size = self.matrix_size(data);
+        let cell_bytes = if matrix::is_narrow(data, self.linkage) { 4 } else { 8 };
+        let most = if data.is_precomputed() { usize::MAX } else { (self.memory_budget / cell_bytes).isqrt().max(1) };
+        let (fastest, is_sure) = self.fastest_matrix(data);
         let mut history = History::new(self.linkage, data.len(), control);
-        if data.len() <= matrix_size {
+        if data.len() <= fastest.min(most) {
             matrix::merge_items(data, &mut history)?;
         } else {
             let mut clusters = Clusters::new(data, self.linkage, &mut history)?;
-            clusters.merge_down_to(matrix_size, &mut history)?;
+            if !is_sure {
+                clusters.merge_while_cheap(fastest, &mut history)?;
+            }
+            clusters.merge_down_to(if is_sure { fastest.min(most) } else { most }, &mut history)?;
             clusters.merge_in_matrix(&mut history)?;
         }
         history.finish()
     }
 
-    /// The number of clusters from which a matrix is the faster way, and fits the budget.
-    fn matrix_size(&self, data: &dyn Dissimilarity) -> usize {
-        if data.is_precomputed() {
-            return usize::MAX;
-        }
-        let cell_bytes = if matrix::is_narrow(data, self.linkage) { 4 } else { 8 };
+    /// The number of clusters from which a matrix is the faster way, and whether that holds for any such data.
+    fn fastest_matrix(&self, data: &dyn Dissimilarity) -> (usize, bool) {
         let geometry = data.geometry().filter(|geometry| geometry.curve != Curve::LowerBound);
-        let dims = geometry.map_or(usize::MAX, |geometry| geometry.points.dims());
-        let fastest = match (self.linkage, dims <= FEW_DIMS) {
-            (Linkage::Ward | Linkage::Centroid | Linkage::Median, true) => 128,
-            (Linkage::Centroid | Linkage::Median, false) if dims <= SCANNED_DIMS => 1000,
+        let Some(Geometry { points, norm, .. }) = geometry else { return (usize::MAX, true) };
+        match (self.linkage, points.dims()) {
+            (Linkage::Ward | Linkage::Centroid | Linkage::Median, ..=FEW_DIMS) => (128, true),
             // Without a matrix, getting down to m clusters costs about n²/m distances; the matrix costs about m².
-            (_, true) => 10 * data.len().isqrt(),
-            (Linkage::Ward, false) => 2500,
-            (_, false) => usize::MAX,
-        };
-        fastest.min((self.memory_budget / cell_bytes).isqrt()).max(1)
+            (_, ..=FEW_DIMS) => (10 * data.len().isqrt(), true),
+            // Indexing very wide rows costs as much as a matrix of some thousands of them.
+            (Linkage::Ward | Linkage::Centroid | Linkage::Median, WIDE_DIMS..) => (8000, false),
+            (Linkage::Ward, _) => (2500, false),
+            (Linkage::Centroid | Linkage::Median, _) => (1000, false),
+            (_, ..=SEARCHED_DIMS) if norm == Norm::Euclidean => (2500.max(data.len() / 3), false),
+            _ => (usize::MAX, true),
+        }
     }
 }
 

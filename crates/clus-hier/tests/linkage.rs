@@ -1,7 +1,7 @@
 //! Every way of agglomerating against the textbook algorithm, and what a dendrogram says.
 
 use clus_core::generator;
-use clus_hier::metric::{Condensed, Items, Levenshtein, pdist};
+use clus_hier::metric::{Condensed, Items, Levenshtein, MetricPoints, pdist};
 use clus_hier::{Agglomerative, Control, Dendrogram, Dissimilarity, Fit, Linkage, Metric, Points, WithMetric};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -87,6 +87,24 @@ proptest! {
             _ => method.fit(&data),
         };
         assert_is_textbook(&tree.unwrap(), &data, linkage, if form == 0 { 1e-4 } else { 1e-9 });
+    }
+}
+
+/// At this size the first merges need no matrix, for as long as the data lets them be cheap.
+#[test]
+fn a_late_matrix_gives_the_tree_of_an_early_one() {
+    for (dims, spread) in [(10, 0.0), (40, 0.0), (40, 9.0)] {
+        let noise = points(5, 2700, dims, 3).into_vec().into_iter().enumerate();
+        let grouped = noise.map(|(at, value)| value + spread * ((at / dims % 23) * (at % dims + 1) % 7) as f64);
+        let data = MetricPoints::new(Points::from_vec(grouped.collect(), dims).unwrap(), Metric::Euclidean).unwrap();
+        let distances = Condensed::from_vec(pdist::<f64>(&data, &Control::new()).unwrap()).unwrap();
+        for method in LINKAGES[1..].iter().copied().map(Agglomerative::new) {
+            let (found, expected) = (method.fit(&data).unwrap(), method.fit(&distances).unwrap());
+            for (found, expected) in found.merges().iter().zip(expected.merges()) {
+                assert_eq!(found.children, expected.children, "{method:?}");
+                assert!((found.height / expected.height - 1.0).abs() < 1e-9);
+            }
+        }
     }
 }
 

@@ -120,7 +120,9 @@ proptest! {
     ) {
         let exact = matches!(metric, Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev) && !matches!(shape, Shape::Outlier);
         let stored = Points::from_vec(values(shape, rows, dims, seed), dims).unwrap();
-        let new = if own { stored.clone() } else { Points::from_vec(values(shape, 1 + k, dims, !seed), dims).unwrap() };
+        // A last packet of one query walks the tree alone.
+        let count = [1 + k, 1, 17][seed as usize % 3];
+        let new = if own { stored.clone() } else { Points::from_vec(values(shape, count, dims, !seed), dims).unwrap() };
         if single && exact {
             let (stored, new) = (stored.scaled::<f32>(1.0).unwrap(), new.scaled::<f32>(1.0).unwrap());
             let stored = stored.with_metric(metric).unwrap();

@@ -202,8 +202,8 @@ impl Table {
                 return Err(self.fault(record, "has a quote that is never closed"));
             }
             let mut cells = record.cells();
-            surveys.iter_mut().zip(&mut cells).for_each(|(survey, cell)| survey.add(cell));
-            if record.width() < width || cells.any(|cell| !cell.is_empty()) {
+            let found = surveys.iter_mut().zip(&mut cells).map(|(survey, cell)| survey.add(cell)).count();
+            if found < width || cells.any(|cell| !cell.is_empty()) {
                 let (cells, separator) = (count(record.width(), "cell"), char::from(self.layout.separator));
                 let problem = format!(
                     "has {cells} where the table has {width}: {:?}; if {separator:?} does not separate the cells, give \

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use csv::{ByteRecord, Reader, ReaderBuilder, StringRecord};
-use memchr::{memchr_iter, memchr2_iter};
+use memchr::{memchr, memchr_iter, memchr2_iter};
 
 use super::text::{BLOCK, Text};
 use crate::formats::LONGEST_ROW;
@@ -34,7 +34,7 @@ impl<'a> Record<'a> {
                 return parsed.next();
             }
             let text = rest?;
-            let end = text.bytes().position(|byte| byte == separator).unwrap_or(text.len());
+            let end = memchr(separator, text.as_bytes()).unwrap_or(text.len());
             rest = text.get(end + 1..);
             Some(&text[..end])
         });
@@ -57,6 +57,9 @@ impl<'a> Record<'a> {
 
     /// The row as it was written, without the empty cells past `width`.
     pub fn written(&self, width: usize) -> &'a str {
+        if self.raw.ends_with(|last: char| last.is_ascii_alphanumeric() && last != char::from(self.separator)) {
+            return self.raw;
+        }
         without_last(self.raw, self.width().saturating_sub(width), char::from(self.separator))
     }
 }
@@ -97,7 +100,7 @@ pub fn for_each(
         let is_blank = if text.origin.is_typed() { record.raw.is_empty() } else { record.cells().all(str::is_empty) };
         if is_blank { Ok(()) } else { visit(&record) }
     };
-    if !bytes.contains(&b'"') {
+    if memchr(b'"', &bytes).is_none() {
         return memchr2_iter(b'\n', b'\r', &bytes).chain([bytes.len()]).try_for_each(|end| visit_up_to(end, None));
     }
     let (mut reader, mut fields) = (reader(&bytes, separator), StringRecord::new());
@@ -113,7 +116,7 @@ pub fn block_at(text: &Text, start: u64, separator: u8) -> Result<Range<u64>> {
     while start + length < text.len {
         let bytes = text.read(start..start + length)?;
         // Only inside quotes can a line end be part of a cell, and only a parse tells where those are.
-        let cut = if bytes.contains(&b'"') {
+        let cut = if memchr(b'"', &bytes).is_some() {
             let (mut reader, mut fields, mut last) = (reader(&bytes, separator), ByteRecord::new(), 0);
             while reader.read_byte_record(&mut fields)? {
                 last = fields.position().map_or(0, |position| position.byte());

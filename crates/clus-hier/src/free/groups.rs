@@ -10,7 +10,7 @@ use super::{Clusters, Member};
 use crate::Linkage;
 use crate::greedy::Nearest;
 
-const TILE_ROWS: usize = 8;
+const TILE_ROWS: usize = 12;
 const TILE_COLUMNS: usize = 1024;
 
 /// The items of all clusters, one cluster after another.
@@ -40,13 +40,21 @@ impl<'a> Groups<'a> {
     /// Writes the costs from some clusters to some others, one row after another.
     pub fn costs(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) -> Result<()> {
         let first = self.starts[columns.start] / 16 * 16;
-        let (mut to_items, mut tile) = (vec![0.0; self.starts[columns.end] - first], Vec::new());
-        for (row, out) in rows.zip(out.chunks_exact_mut(columns.len())) {
+        let (width, mut to_items, mut tile) = (self.starts[columns.end] - first, Vec::new(), Vec::new());
+        let (mut row, mut lines) = (rows.start, out.chunks_exact_mut(columns.len()));
+        while row < rows.end {
             self.control.check()?;
-            costs_to_items(&*self.items, self.linkage, self.members_of(row), first, &mut to_items, &mut tile)?;
-            for (column, out) in columns.clone().zip(out) {
-                *out = reduce(self.linkage, self.members_of(column), |item| to_items[item - first]);
+            // Small clusters share a tile.
+            let fit = self.starts[row + 1..=rows.end].partition_point(|&end| end - self.starts[row] <= TILE_ROWS);
+            let together: Vec<_> = (row..row + fit.max(1)).map(|cluster| self.members_of(cluster)).collect();
+            to_items.resize(together.len() * width, 0.0);
+            costs_to_items(&*self.items, self.linkage, &together, first, &mut to_items, &mut tile)?;
+            for (to_items, out) in to_items.chunks_exact(width).zip(&mut lines) {
+                for (column, out) in columns.clone().zip(out) {
+                    *out = reduce(self.linkage, self.members_of(column), |item| to_items[item - first]);
+                }
             }
+            row += together.len();
         }
         Ok(())
     }
@@ -73,7 +81,7 @@ impl<'a> Groups<'a> {
             costs_to_items(
                 clusters.data,
                 clusters.linkage,
-                &clusters.members[own],
+                &[&clusters.members[own]],
                 part * 4 * TILE_COLUMNS,
                 to_items,
                 &mut Vec::new(),
@@ -101,27 +109,31 @@ fn reduce(linkage: Linkage, members: &[Member], cost: impl Fn(usize) -> f64) -> 
     }
 }
 
-/// The cost from a cluster to each single item from `first` on.
+/// The cost from some clusters to each single item from `first` on, one cluster after another.
 fn costs_to_items(
     items: &dyn Dissimilarity,
     linkage: Linkage,
-    members: &[Member],
+    clusters: &[&[Member]],
     first: usize,
     costs: &mut [f64],
     tile: &mut Vec<f64>,
 ) -> Result<()> {
+    let width = costs.len() / clusters.len();
+    let lines =
+        clusters.iter().enumerate().flat_map(|(line, members)| members.iter().map(move |member| (line, member)));
+    let (rows, targets): (Vec<_>, Vec<_>) = lines.map(|(line, member)| (member.item, (line, member.share))).unzip();
     costs.fill(0.0);
-    tile.resize(tile.len().max(TILE_ROWS.min(members.len()) * TILE_COLUMNS.min(costs.len())), 0.0);
-    for (first, costs) in (first..).step_by(TILE_COLUMNS).zip(costs.chunks_mut(TILE_COLUMNS)) {
-        for members in members.chunks(TILE_ROWS) {
-            let rows: [usize; TILE_ROWS] = std::array::from_fn(|at| members[at.min(members.len() - 1)].item);
-            let tile = &mut tile[..members.len() * costs.len()];
-            items.block(&rows[..members.len()], first..first + costs.len(), tile)?;
-            vectorized!(_simd => for (member, distances) in members.iter().zip(tile.chunks_exact(costs.len())) {
-                let pairs = costs.iter_mut().zip(distances);
+    tile.resize(tile.len().max(TILE_ROWS.min(rows.len()) * TILE_COLUMNS.min(width)), 0.0);
+    for start in (0..width).step_by(TILE_COLUMNS) {
+        let len = TILE_COLUMNS.min(width - start);
+        for (rows, targets) in rows.chunks(TILE_ROWS).zip(targets.chunks(TILE_ROWS)) {
+            let tile = &mut tile[..rows.len() * len];
+            items.block(rows, first + start..first + start + len, tile)?;
+            vectorized!(_simd => for (&(line, share), distances) in targets.iter().zip(tile.chunks_exact(len)) {
+                let pairs = costs[line * width + start..].iter_mut().zip(distances);
                 match linkage {
                     Linkage::Complete => pairs.for_each(|(cost, &distance)| *cost = if distance > *cost { distance } else { *cost }),
-                    _ => pairs.for_each(|(cost, distance)| *cost += member.share * distance),
+                    _ => pairs.for_each(|(cost, distance)| *cost += share * distance),
                 }
             });
         }

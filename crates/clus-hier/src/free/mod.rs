@@ -22,6 +22,11 @@ use crate::agglomerative::History;
 use crate::greedy::Nearest;
 use crate::matrix;
 
+/// Ties and steadily growing gaps leave few mutual pairs. Rounds go on while they merge one cluster in this many.
+const ANY_YIELD: usize = 64;
+/// The same where a matrix could take over.
+const GOOD_YIELD: usize = 12;
+
 /// An item, and what it counts for in its cluster.
 #[derive(Debug, Clone, Copy)]
 struct Member {
@@ -90,9 +95,20 @@ impl<'a> Clusters<'a> {
     /// Merges until at most `count` clusters are left.
     pub fn merge_down_to(&mut self, count: usize, history: &mut History<'_>) -> Result<()> {
         if self.geometry.is_some() && self.linkage.is_reducible() {
-            self.merge_in_rounds(count, history)?;
+            self.merge_in_rounds(count, ANY_YIELD, history)?;
         }
         while self.len() > count {
+            self.merge_one_by_one(count.max(self.len() / 2), history)?;
+        }
+        Ok(())
+    }
+
+    /// Merges towards `count` clusters, for as long as the data makes that faster than a matrix.
+    pub fn merge_while_cheap(&mut self, count: usize, history: &mut History<'_>) -> Result<()> {
+        if self.linkage.is_reducible() {
+            return self.merge_in_rounds(count, GOOD_YIELD, history);
+        }
+        while self.len() > count && self.is_searched_quickly(history.control)? {
             self.merge_one_by_one(count.max(self.len() / 2), history)?;
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Merging the closest pair first, with single searches in a tree of centres that changes as they merge.
 
-use clus_core::{AnyPoints, Geometry, Result};
-use clus_index::engine::{BoxTree, LEAF};
+use clus_core::{AnyPoints, Control, Geometry, Result};
+use clus_index::engine::{BoxTree, LEAF, Lanes, Node, Visitor};
 use clus_metric::vectorized;
 
 use super::finder::Finder;
@@ -9,7 +9,39 @@ use super::{Clusters, Groups};
 use crate::agglomerative::History;
 use crate::greedy::{Mergeable, Nearest, merge_greedily};
 
+/// A row of a large matrix takes about as long as a scan of this many coordinates for each cluster.
+const ROW_COORDINATES: usize = 14;
+const PROBES: usize = 32;
+
 impl Clusters<'_> {
+    /// Whether a tree of the centres leaves so little to scan that its searches are faster than a matrix.
+    pub(super) fn is_searched_quickly(&self, control: &Control) -> Result<bool> {
+        struct Probe<'a>(Finder<'a>, usize);
+
+        impl Visitor for Probe<'_> {
+            fn enter(&mut self, node: Node, queries: Lanes) -> Lanes {
+                self.1 += usize::from(node.children().is_none());
+                queries
+            }
+
+            fn meet(&mut self, query: usize, leaf: usize, hits: Lanes, keys: &[f64; LEAF]) -> f64 {
+                self.0.meet(query, leaf, hits, keys)
+            }
+        }
+
+        let Some(geometry) = &self.geometry else { return Ok(false) };
+        let (tree, mut leaves) = (BoxTree::new(&AnyPoints::F64(self.centre_points()?), control)?, 0);
+        for slot in (0..PROBES).map(|probe| probe * self.len() / PROBES) {
+            let (queries, rows) = (&tree.rows()[slot..=slot], Some(tree.rows()));
+            let finder =
+                Finder { clusters: self, geometry, rows, queries, smallest: 1.0, nearest: [Nearest::NONE; LEAF] };
+            let (mut probe, start) = (Probe(finder, 0), (self.centre(queries[0] as usize), Some(slot / LEAF)));
+            vectorized!(simd => tree.visit_alone(simd, geometry.norm, start, f64::INFINITY, &mut probe));
+            leaves += probe.1;
+        }
+        Ok(leaves * LEAF * self.dims <= PROBES * self.len() * ROW_COORDINATES)
+    }
+
     /// Merges down to `count` clusters, which should be at least half of them, or the tree gets slack.
     pub(super) fn merge_one_by_one(&mut self, count: usize, history: &mut History<'_>) -> Result<()> {
         let tree = match self.geometry {

@@ -12,12 +12,14 @@ use super::finder::Finder;
 use crate::agglomerative::History;
 use crate::greedy::Nearest;
 
-/// Ties and steadily growing gaps leave few mutual pairs. A round that merges under one cluster in this many is the last.
-const LEAST_YIELD: usize = 64;
-
 impl Clusters<'_> {
-    /// Stops at `count` clusters or fewer, or when rounds no longer pay.
-    pub(super) fn merge_in_rounds(&mut self, count: usize, history: &mut History<'_>) -> Result<()> {
+    /// Stops at `count` clusters or fewer, or after a round that merges under one cluster in `least_yield`.
+    pub(super) fn merge_in_rounds(
+        &mut self,
+        count: usize,
+        least_yield: usize,
+        history: &mut History<'_>,
+    ) -> Result<()> {
         while self.len() > count {
             let before = self.len();
             self.nearest = self.all_nearest(history.control)?;
@@ -34,7 +36,7 @@ impl Clusters<'_> {
                 .filter(|nearest| has_merged[nearest.cluster as usize])
                 .for_each(|nearest| *nearest = Nearest::NONE);
             self.keep(0..before);
-            if (before - self.len()) * LEAST_YIELD < before {
+            if (before - self.len()) * least_yield < before {
                 break;
             }
         }

@@ -173,7 +173,7 @@ impl<T: Cell> Panels<T> {
     }
 
     /// Writes, for each of `rows` (one after another) and each of `columns` (at least one), the fold of `add` over
-    /// their coordinates, starting from 0. `add` takes the sum, the row's value and the columns' values.
+    /// their coordinates.
     ///
     /// A tile is `ROWS` rows by `VECTORS` vectors; rows left over go one at a time.
     #[inline(always)]
@@ -183,7 +183,7 @@ impl<T: Cell> Panels<T> {
         rows: &[T],
         columns: Range<usize>,
         out: &mut [f64],
-        add: impl Fn(V, V, V) -> V + Copy,
+        add: impl Fold<S, V>,
     ) {
         let tiled = if ROWS > 1 { rows.len() / self.dims / ROWS * ROWS } else { 0 };
         let (rows, single_rows) = rows.split_at(tiled * self.dims);
@@ -194,7 +194,7 @@ impl<T: Cell> Panels<T> {
         self.sweep::<S, V, 1, 4>(simd, single_rows, columns, single_out, add);
     }
 
-    /// Like [`fold`](Self::fold), for a multiple of `ROWS` rows and any [`Fold`].
+    /// Like [`fold`](Self::fold), for a multiple of `ROWS` rows.
     #[inline(always)]
     pub fn sweep<S: Simd, V: SimdBase<S, Element = T>, const ROWS: usize, const VECTORS: usize>(
         &self,

@@ -103,6 +103,6 @@ fn count_shared<S: Simd>(simd: S, panels: &Panels<u64>, rows: &[u64], columns: R
         columns,
         out,
         #[inline(always)]
-        |sum, a, b| sum + (a & b).count_ones(),
+        |sum: S::u64s, a: S::u64s, b: S::u64s| sum + (a & b).count_ones(),
     );
 }

@@ -1,6 +1,5 @@
 //! Each formula as a tile kernel: a term that is summed over the coordinates, and a pass that finishes the sums.
 
-use std::f64::consts::LN_2;
 use std::hint::black_box;
 use std::ops::Range;
 
@@ -9,11 +8,9 @@ use clus_core::{Curve, Norm};
 use super::formula::{Formula, ratio};
 use crate::engine::math::{asin, exp, ln, map_in_place};
 use crate::engine::simd::{Select, Simd, SimdBase, SimdFloat};
-use crate::engine::tiles::Panels;
+use crate::engine::tiles::{Fold, PANEL, Panels};
 use crate::vectorized;
 
-/// A divergence from entropies is off by some 1e-15, so below this it has lost more than five digits.
-const SMALL_DIVERGENCE: f64 = 1e-4;
 /// A sum of powers outside this range may have overflowed, or lost terms to underflow.
 const SAFE_POWERS: Range<f64> = 1e-280..1e300;
 
@@ -23,8 +20,6 @@ pub(super) struct Block<'a> {
     pub dims: usize,
     pub panels: &'a Panels<f64>,
     pub columns: Range<usize>,
-    /// For Jensen-Shannon, the [`negative_entropy`] of every packed item.
-    pub entropies: &'a [f64],
 }
 
 /// Folds `$term` over a block, in tiles of `$rows` rows.
@@ -45,6 +40,7 @@ impl Block<'_> {
     /// Writes the distances. Returns whether any may be infinite or NaN, which asks for the formula of one pair.
     pub fn distances(&self, formula: Formula, out: &mut [f64]) -> bool {
         match formula {
+            Formula::Norm(Norm::Euclidean, Curve::Root(factor)) => self.squares(Some(factor), out),
             Formula::Norm(norm, curve) => {
                 self.keys(norm, out);
                 apply_curve(curve, out);
@@ -60,14 +56,14 @@ impl Block<'_> {
                 self.keys(Norm::Manhattan, out);
                 vectorized!(_simd => out.iter_mut().zip(wholes).for_each(|(out, whole)| *out = ratio(*out, whole)));
             }
-            Formula::JensenShannon => self.jensen_shannon(out),
+            Formula::JensenShannon => unreachable!("shares have a kernel of their own"),
             Formula::Mismatches => {
                 fold!(self, out, 4, |simd, sum, a, b| sum + a.simd_eq(b).select(splat(simd, 0.0), splat(simd, 1.0)));
                 let dims = self.dims as f64;
                 map!(out, |simd, count| count / dims);
             }
         }
-        matches!(formula, Formula::Minkowski { .. } | Formula::BrayCurtis | Formula::JensenShannon)
+        matches!(formula, Formula::Minkowski { .. } | Formula::BrayCurtis)
     }
 
     #[inline(always)]
@@ -84,10 +80,18 @@ impl Block<'_> {
         // Multiplying by 1 moves the addition to the multipliers, which would be idle. It rounds the same.
         let one = black_box(1.0);
         match norm {
-            Norm::Euclidean => fold!(self, out, 4, |simd, sum, a, b| sum + (a - b) * (a - b)),
+            Norm::Euclidean => self.squares(None, out),
             Norm::Manhattan => fold!(self, out, 4, |simd, sum, a, b| (a - b).abs().mul_add(one, sum)),
             Norm::Chebyshev => fold!(self, out, 4, |simd, most, a, b| most.max((a - b).abs())),
         }
+    }
+
+    fn squares(&self, root_factor: Option<f64>, out: &mut [f64]) {
+        #[inline(always)]
+        fn typed<S: Simd>(simd: S, block: &Block<'_>, squares: Squares, out: &mut [f64]) {
+            block.panels.fold::<S, S::f64s, 4, 2>(simd, block.rows, block.columns.clone(), out, squares);
+        }
+        vectorized!(simd => typed(simd, self, Squares { root_factor }, out));
     }
 
     fn minkowski(&self, p: f64, factor: f64, out: &mut [f64]) {
@@ -112,31 +116,40 @@ impl Block<'_> {
             safe.select(exp(simd, ln(simd, sum) * p.recip()) * factor, splat(simd, f64::NAN))
         });
     }
+}
 
-    /// Twice the divergence is `Σ a ln a + Σ b ln b − Σ (a + b) ln(a + b) + 2 ln 2`: one logarithm to a term.
-    fn jensen_shannon(&self, out: &mut [f64]) {
-        fold!(self, out, 1, |simd, sum, a, b| (a + b).mul_add(ln(simd, a + b), sum));
-        for (row, out) in self.rows.chunks_exact(self.dims).zip(out.chunks_exact_mut(self.columns.len())) {
-            let own = negative_entropy(row);
-            for (out, other) in out.iter_mut().zip(&self.entropies[self.columns.clone()]) {
-                *out = 0.5 * (own + other - *out) + LN_2;
+/// The sum of squared gaps, or a multiple of its root. Roots take the divider alone, so the next tile hides them.
+#[derive(Clone, Copy)]
+struct Squares {
+    root_factor: Option<f64>,
+}
+
+impl<S: Simd> Fold<S, S::f64s> for Squares {
+    #[inline(always)]
+    fn tile<const ROWS: usize, const VECTORS: usize>(
+        self,
+        simd: S,
+        rows: [&[f64]; ROWS],
+        lines: [&[[f64; PANEL]]; VECTORS],
+        dims: usize,
+    ) -> [[S::f64s; VECTORS]; ROWS] {
+        let add = std::convert::identity(
+            #[inline(always)]
+            |sum: S::f64s, a: S::f64s, b: S::f64s| sum + (a - b) * (a - b),
+        );
+        let mut sums = add.tile(simd, rows, lines, dims);
+        if let Some(factor) = self.root_factor {
+            for sum in sums.as_flattened_mut() {
+                *sum = sum.sqrt() * factor;
             }
         }
-        map!(out, |simd, divergence| {
-            divergence.simd_lt(SMALL_DIVERGENCE).select(splat(simd, f64::NAN), divergence.sqrt())
-        });
+        sums
     }
 }
 
 #[inline(always)]
 fn splat<S: Simd>(simd: S, value: f64) -> S::f64s {
     S::f64s::splat(simd, value)
-}
-
-pub(super) fn negative_entropy(shares: &[f64]) -> f64 {
-    let mut terms = shares.to_vec();
-    map!(&mut terms, |simd, share| share * ln(simd, share));
-    terms.iter().sum()
 }
 
 /// Replaces keys by distances.

@@ -5,6 +5,7 @@
 
 mod bits;
 mod blocks;
+mod divergence;
 mod fitted;
 mod formula;
 mod linear;

@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use clus_core::{AnyPoints, Curve, Norm, Real, with_points};
 
-use super::blocks::{Block, apply_curve, negative_entropy};
+use super::blocks::Block;
+use super::divergence::Shares;
 use super::formula::Formula;
 use super::shortcut::{LONG_ROW, Shortcut};
 use crate::engine::tiles::Panels;
 
 #[derive(Debug)]
 pub(super) enum Packed {
-    Direct { formula: Formula, panels: Panels<f64>, entropies: Vec<f64> },
+    Direct(Formula, Panels<f64>),
+    Shares(Shares),
     Single(Shortcut<f32>, Curve),
     Double(Shortcut<f64>, Curve),
 }
@@ -23,16 +25,13 @@ impl Packed {
                 AnyPoints::F32(points) => Self::Single(Shortcut::new(points), curve),
                 AnyPoints::F64(points) => Self::Double(Shortcut::new(points), curve),
             },
-            _ => Self::Direct {
+            Formula::JensenShannon => Self::Shares(with_points!(points, points => Shares::new(points))),
+            _ => Self::Direct(
                 formula,
-                panels: with_points!(points, points => {
+                with_points!(points, points => {
                     Panels::new(points.len(), points.dims(), |row| points.row(row).iter().map(|x| x.to_f64()))
                 }),
-                entropies: match (formula, points) {
-                    (Formula::JensenShannon, AnyPoints::F64(points)) => points.rows().map(negative_entropy).collect(),
-                    _ => Vec::new(),
-                },
-            },
+            ),
         }
     }
 
@@ -48,19 +47,21 @@ impl Packed {
     ) -> bool {
         match (self, source, stored) {
             (Self::Single(shortcut, curve), AnyPoints::F32(source), AnyPoints::F32(stored)) => {
-                shortcut.keys(source, rows, stored, columns, out);
-                apply_curve(*curve, out);
+                shortcut.distances(*curve, source, rows, stored, columns, out);
             }
             (Self::Double(shortcut, curve), AnyPoints::F64(source), AnyPoints::F64(stored)) => {
-                shortcut.keys(source, rows, stored, columns, out);
-                apply_curve(*curve, out);
+                shortcut.distances(*curve, source, rows, stored, columns, out);
             }
-            (Self::Direct { formula, panels, entropies }, _, _) => {
+            (Self::Shares(shares), AnyPoints::F64(source), _) => {
+                shares.distances(source, rows, columns, out);
+                return true;
+            }
+            (Self::Direct(formula, panels), _, _) => {
                 let mut values = Vec::with_capacity(rows.len() * source.dims());
                 with_points!(source, source => for &row in rows {
                     values.extend(source.row(row).iter().map(|value| value.to_f64()));
                 });
-                let block = Block { rows: &values, dims: source.dims(), panels, columns, entropies };
+                let block = Block { rows: &values, dims: source.dims(), panels, columns };
                 return block.distances(*formula, out);
             }
             _ => unreachable!("queries take the stored precision"),

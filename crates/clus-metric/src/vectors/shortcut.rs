@@ -7,8 +7,9 @@
 
 use std::ops::Range;
 
-use clus_core::{Points, Real};
+use clus_core::{Curve, Points, Real};
 
+use super::blocks::apply_curve;
 use super::linear::typical_row;
 use super::paired::{self, Paired};
 use super::sparse;
@@ -91,9 +92,10 @@ impl<F: Precision> Shortcut<F> {
         (norm, if self.kernel == Kernel::Paired { norm + 2.0 * paired::surplus(row, &self.centre) } else { norm })
     }
 
-    /// Writes the squared distances from `rows` of `source` to `columns` of `stored`, which this was made from.
-    pub fn keys(
+    /// Writes the distances under `curve` from `rows` of `source` to `columns` of `stored`, which this was made from.
+    pub fn distances(
         &self,
+        curve: Curve,
         source: &Points<'_, F>,
         rows: &[usize],
         stored: &Points<'_, F>,
@@ -114,22 +116,20 @@ impl<F: Precision> Shortcut<F> {
                 let row = source.row(at);
                 let (own, own_term) =
                     if std::ptr::eq(source, stored) { (self.norms[at], self.terms[at]) } else { self.norm_and_term(simd, row) };
-                let mut any_doubt = false;
-                for ((out, other), term) in out.iter_mut().zip(norms).zip(terms) {
-                    let key = own_term + term - 2.0 * *out;
-                    let sound = (key >= F::SHARE * (own + other) + F::FLOOR) & (key < f64::INFINITY);
-                    any_doubt |= !sound;
-                    *out = if sound { key } else { -1.0 };
-                }
-                if any_doubt {
-                    for (column, out) in columns.clone().zip(out) {
-                        if *out < 0.0 {
-                            *out = squared_distance(simd, row, stored.row(column));
-                        }
-                    }
+                // Roots take the divider alone, so they hide the rest of this loop.
+                let any_doubt = match curve {
+                    Curve::Root(factor) => finish::<F>(own, own_term, norms, terms, out, #[inline(always)] move |key| key.sqrt() * factor),
+                    _ => finish::<F>(own, own_term, norms, terms, out, #[inline(always)] |key| key),
+                };
+                for (column, out) in columns.clone().zip(out).take_while(|_| any_doubt).filter(|(_, out)| **out < 0.0) {
+                    let key = squared_distance(simd, row, stored.row(column));
+                    *out = if let Curve::Root(_) = curve { curve.distance(key) } else { key };
                 }
             }
         });
+        if !matches!(curve, Curve::Root(_)) {
+            apply_curve(curve, out);
+        }
     }
 
     /// Each tile nearly fills the registers, of which 512-bit machines have twice as many.
@@ -160,6 +160,26 @@ impl<F: Precision> Shortcut<F> {
     }
 }
 
+/// Turns a row's products into the `image` of each key, or -1 where too much has cancelled. Says whether any did.
+#[inline(always)]
+fn finish<F: Precision>(
+    own: f64,
+    own_term: f64,
+    norms: &[f64],
+    terms: &[f64],
+    out: &mut [f64],
+    image: impl Fn(f64) -> f64,
+) -> bool {
+    let mut any_doubt = false;
+    for ((out, other), term) in out.iter_mut().zip(norms).zip(terms) {
+        let key = own_term + term - 2.0 * *out;
+        let (sound, image) = ((key >= F::SHARE * (own + other) + F::FLOOR) & (key < f64::INFINITY), image(key));
+        any_doubt |= !sound;
+        *out = if sound { image } else { -1.0 };
+    }
+    any_doubt
+}
+
 #[inline(always)]
 fn moved<F: Real>(row: &[F], centre: &[F]) -> impl Iterator<Item = F> {
     row.iter().zip(centre).map(|(&value, &centre)| value - centre)
@@ -177,7 +197,7 @@ mod tests {
             for kernel in [Kernel::Plain, Kernel::Paired, Kernel::Sparse] {
                 let mut keys = vec![0.0; rows.len() * columns.len()];
                 let shortcut = Shortcut::with_kernel(&points, typical_row(&points), kernel);
-                shortcut.keys(&points, &rows, &points, columns.clone(), &mut keys);
+                shortcut.distances(Curve::Linear(1.0), &points, &rows, &points, columns.clone(), &mut keys);
                 for (at, key) in keys.into_iter().enumerate() {
                     let [a, b] =
                         [rows[at / columns.len()], columns.start + at % columns.len()].map(|at| points.row(at));
