@@ -31,11 +31,21 @@ def all_cases():
         yield jobs.distances(metric), Input("flags", 3000, 200)
     for rows in [TINY, PLANE, TEXT]:
         yield jobs.distances("euclidean"), rows
+    for rows in [TEXT, Input("uniform", 3000, 300)]:
+        yield jobs.distances("cosine"), rows
 
     for rows in [TINY, LINE, TABLE, NOISE, COPIES, TEXT, WIDE, Input("blobs", 300_000, 3)]:
         yield jobs.neighbours(rows.dims), rows
     for metric, rows in [("manhattan", TABLE), ("cosine", TEXT), ("haversine", CITIES)]:
         yield jobs.neighbours(rows.dims, metric), rows
+
+    for rows in [PLANE, TABLE, TEXT]:
+        yield from (
+            (jobs.new_neighbours(rows.dims, k, queries), rows) for k, queries in [(10, 1), (1, 2000), (100, 2000)]
+        )
+        yield jobs.within(rows.dims), rows
+    for metric in ["chebyshev", "canberra"]:
+        yield jobs.neighbours(TABLE.dims, metric), Input("blobs", 5000, 12)
 
     for k, rows in [(3, TINY), (8, LINE), (2, TABLE), (50, NOISE), (20, COPIES), (50, TEXT), (20, WIDE), (8, LONG)]:
         yield jobs.kmeans(k), rows
@@ -57,7 +67,8 @@ def all_cases():
     for rows in [TINY, LINE, TABLE, NOISE, COPIES, TEXT]:
         yield jobs.dbscan(rows.dims), rows
         yield jobs.hdbscan(rows.dims, scikit=rows is TINY), rows
-    yield jobs.dbscan(2, metric="haversine"), CITIES
+    for metric, rows in [("haversine", CITIES), ("manhattan", TABLE), ("cosine", TEXT)]:
+        yield jobs.dbscan(rows.dims, metric=metric), rows
     yield jobs.dbscan(3, scikit=False), LONG
     yield jobs.hdbscan(3, scikit=False), Input("blobs", 300_000, 3)
     yield from ((jobs.optics(), rows) for rows in [TINY, Input("blobs", 2000, 12)])

@@ -96,6 +96,51 @@ def neighbours(dims, metric="euclidean", k=10):
     return Job(f"neighbours {metric}", contenders, spot_check)
 
 
+def new_neighbours(dims, k, queries):
+    """The first rows ask about the others, whose index is built beforehand."""
+
+    def estimator(path):
+        def prepare(x):
+            fitted = find(path)(n_neighbors=k, n_jobs=-1 if queries > 100 else None).fit(x[queries:])
+            return lambda: fitted.kneighbors(x[:queries])[0][:, -1]
+
+        return prepare
+
+    def tree(path, **options):
+        def prepare(x):
+            built = find(path)(x[queries:])
+            return lambda: built.query(x[:queries], k, **options)[0].reshape(queries, -1)[:, -1]
+
+        return prepare
+
+    contenders = alike(estimator, "neighbors", "NearestNeighbors", intel=dims > 4)
+    if dims <= 16:
+        contenders["pykdtree"] = tree("pykdtree.kdtree.KDTree")
+        contenders["SciPy"] = tree("scipy.spatial.KDTree", workers=-1 if queries > 100 else 1)
+    else:
+        contenders["faiss"] = lambda x: (
+            lambda: np.sqrt(np.abs(find("faiss.knn")(x[:queries], x[queries:], k)[0][:, -1]))
+        )
+    return Job(f"neighbours k={k} of {queries} new", contenders, spot_check)
+
+
+def within(dims):
+    def estimator(path):
+        def prepare(x):
+            search = find(path)(radius=dbscan_eps(x), n_jobs=-1)
+            return lambda: search.fit(x).radius_neighbors_graph(x).nnz
+
+        return prepare
+
+    contenders = alike(estimator, "neighbors", "NearestNeighbors")
+    if dims <= 16:
+        pairs = find("scipy.spatial.KDTree")
+        contenders["SciPy"] = lambda x: partial(
+            lambda radius: len(x) + 2 * len(pairs(x).query_pairs(radius, output_type="ndarray")), dbscan_eps(x)
+        )
+    return Job("neighbours within", contenders)
+
+
 def kmeans_rounds(k, rounds=20):
     """Lloyd's rounds from the same distinct rows."""
 
