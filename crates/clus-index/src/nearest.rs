@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
-use clus_core::{Control, Error, Result};
+use clus_core::{Control, Error, Norm, Result};
 use clus_metric::vectorized;
 
-use crate::engine::{Candidate, Copies, DONE, LEAF, Shortlists};
-use crate::mutual::MutualLists;
+use crate::engine::{Candidate, Copies, DONE, LEAF, Shortlists, SketchLists, Visitor, exact_key};
+use crate::index::Structure;
 use crate::neighbours::NeighboursWriter;
-use crate::{Index, Neighbours, Search};
+use crate::{Index, Neighbours, Search, mutual};
+
+/// For fewer neighbours, a search computes few real keys anyway.
+const LEAST_LISTED: usize = 3;
 
 impl Search<'_> {
     /// The `k` nearest stored items of each query, nearest first, with ties to the lowest row.
@@ -52,7 +55,17 @@ impl Search<'_> {
     ) -> Result<Vec<T>> {
         let (copies, ranks) = self.index.copies_and_ranks().map(|(copies, ranks)| (copies, ranks)).unzip();
         let copies = copies.filter(|_| self.is_of_stored());
-        let mutual = if self.is_of_stored() { MutualLists::new(self.index, k, limit, control)? } else { None };
+        // Principal components and copies both leave many more than k sketches within reach.
+        let sharp = match (&self.index.structure, &self.index.sketcher) {
+            (Structure::Sketches(tree), Some(sketcher)) if sketcher.whole_below() > 0 && ranks.is_none() => Some(tree),
+            _ => None,
+        };
+        let sharp =
+            sharp.filter(|tree| k <= SketchLists::MOST_NEIGHBOURS && tree.rows.len() >= 4 * SketchLists::len(k));
+        let mutual =
+            sharp.filter(|_| self.is_of_stored()).map(|tree| mutual::lists(self.index, tree, k, limit, control));
+        let mutual = mutual.transpose()?.flatten();
+        let lists_sketches = k >= LEAST_LISTED && sharp.is_some_and(|tree| tree.is_wide);
         self.for_packets("neighbours", control, |packets| {
             let mut state = begin(packets.start * LEAF..self.rows().len().min(packets.end * LEAF));
             let mut lists = Shortlists::new(k, self.index.rows(), ranks);
@@ -62,12 +75,11 @@ impl Search<'_> {
                 let mut limits = std::array::from_fn(|lane| if leaders[lane] == lane { limit } else { DONE });
                 lists.begin(limits, queries.len());
                 if let Some(mutual) = &mutual {
-                    vectorized!(simd => for (lane, slot) in queries.clone().enumerate() {
-                        match mutual.settle(simd, slot, limit, &mut lists) {
-                            true => limits[lane] = DONE,
-                            false => lists.restart(lane, limit),
-                        }
-                    });
+                    self.settle(packet, &mutual[packet], &mut limits, &mut lists);
+                } else if lists_sketches {
+                    let mut sketches = SketchLists::new(k, queries.len());
+                    self.visit(packet, limits, &mut sketches, control)?;
+                    self.settle(packet, &sketches, &mut limits, &mut lists);
                 }
                 self.visit(packet, limits, &mut lists, control)?;
                 lists.end(queries.len());
@@ -77,6 +89,31 @@ impl Search<'_> {
             }
             Ok(state)
         })
+    }
+
+    /// Shows `lists` the real keys of the nearest `sketches`. Where no other item can be nearer, the limit is [`DONE`].
+    fn settle(&self, packet: usize, sketches: &SketchLists, limits: &mut [f64; LEAF], lists: &mut Shortlists<'_>) {
+        let (Some((own, stored)), Some(sketcher)) = (&self.geometry, &self.index.sketcher) else { return };
+        let (rows, mut keys) = (self.index.rows(), [0.0; LEAF]);
+        vectorized!(simd => for (query, &row) in self.rows()[self.packet(packet)].iter().enumerate() {
+            let (mut limit, mut reach, mut is_settled) = (limits[query], sketcher.reach(limits[query]), false);
+            for (distance, slot) in sketches.of(query) {
+                let Some(slot) = slot.filter(|_| distance <= reach) else {
+                    is_settled = true;
+                    break;
+                };
+                let (leaf, lane, other) = (slot / LEAF, slot % LEAF, rows[slot] as usize);
+                keys[lane] = exact_key(simd, Norm::Euclidean, (&own.points, row as usize), (&stored.points, other));
+                let tighter = if keys[lane] <= limit { lists.meet(query, leaf, 1 << lane, &keys) } else { limit };
+                if tighter < limit {
+                    (limit, reach) = (tighter, sketcher.reach(tighter));
+                }
+            }
+            match is_settled {
+                true => limits[query] = DONE,
+                false => lists.restart(query, limits[query]),
+            }
+        });
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Search<'a> {
     /// `None` where the queries are the stored items, or equal to them.
     structure: Option<Structure>,
     /// Of the queries, and of the stored items.
-    geometry: Option<(Geometry<'a>, Geometry<'a>)>,
+    pub(crate) geometry: Option<(Geometry<'a>, Geometry<'a>)>,
 }
 
 impl<'a> Search<'a> {
@@ -121,9 +121,9 @@ impl Search<'_> {
 
     /// The number of packets in a run of [`for_packets`](Self::for_packets).
     pub fn run_packets(&self) -> usize {
-        // A packet crosses a small tree in less time than it takes to set up a run.
-        let is_quick =
-            self.geometry.as_ref().is_some_and(|(_, stored)| stored.points.len() * stored.points.dims() <= 2048);
+        // A packet crosses a small or narrow tree in less time than it takes to set up a run.
+        let size = self.geometry.as_ref().map(|(_, stored)| (stored.points.len(), stored.points.dims()));
+        let is_quick = size.is_some_and(|(len, dims)| dims <= 4 || len * dims <= 4096);
         (self.rows().len() / LEAF / 64).clamp(if is_quick { 8 } else { 1 }, 64)
     }
 

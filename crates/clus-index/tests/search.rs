@@ -153,30 +153,35 @@ proptest! {
 
 #[test]
 fn principal_components_lose_no_neighbour() {
-    let (hidden, mixing) = (values(Shape::Uniform, 3000, 5, 1), values(Shape::Uniform, 60, 5, 2));
+    let (hidden, mixing) = (values(Shape::Uniform, 3000, 5, 1), values(Shape::Uniform, 110, 5, 2));
     let mix = |row: &[f64]| {
         mixing.chunks(5).map(|weights| weights.iter().zip(row).map(|(a, b)| (a - 0.5) * b).sum()).collect::<Vec<f64>>()
     };
     let noisy = hidden
         .chunks(5)
         .flat_map(mix)
-        .zip(values(Shape::Uniform, 3000, 60, 3))
+        .zip(values(Shape::Uniform, 3000, 110, 3))
         .map(|(value, noise)| value + 0.02 * noise);
-    let points = Points::from_vec(noisy.collect(), 60).unwrap();
+    let points = Points::from_vec(noisy.collect(), 110).unwrap();
     let (stored, new) =
         (points.with_metric(Metric::Euclidean).unwrap(), points.select(&(0..300).collect::<Vec<_>>()).unwrap());
     assert_matches_scan(&stored, &stored.queries(&new).unwrap(), 10, true);
 }
 
-/// Boxes rule out next to nothing here, so each pair is measured once for both its ends.
+/// Boxes rule out next to nothing here, so the nearest sketches are listed before any real distance is computed.
 #[test]
-fn wide_rows_find_their_own_neighbours() {
-    for (shape, rows, dims, k) in
-        [(Shape::Uniform, 700, 24, 10), (Shape::Lattice, 1031, 17, 3), (Shape::Outlier, 520, 301, 40)]
-    {
+fn wide_rows_find_their_neighbours() {
+    for (shape, rows, dims, k) in [
+        (Shape::Uniform, 700, 24, 10),
+        (Shape::Lattice, 1031, 17, 3),
+        (Shape::Lattice, 600, 50, 100),
+        (Shape::Outlier, 520, 301, 40),
+    ] {
         let points = Points::from_vec(values(shape, rows, dims, 7), dims).unwrap();
         let stored = points.with_metric(Metric::Euclidean).unwrap();
         assert_matches_scan(&stored, &stored.queries(&points).unwrap(), k, !matches!(shape, Shape::Outlier));
+        let new = Points::from_vec(values(shape, 50, dims, 8), dims).unwrap();
+        assert_matches_scan(&stored, &stored.queries(&new).unwrap(), k, !matches!(shape, Shape::Outlier));
     }
 }
 

@@ -24,7 +24,11 @@ pub struct LaneLists {
 
 impl LaneLists {
     pub(super) fn new(k: usize) -> Self {
-        Self { ranks: vec![[f64::MAX; LEAF]; k + 1], keys: Vec::new(), slots: Vec::new() }
+        Self {
+            ranks: vec![[f64::MAX; LEAF]; k + 1],
+            keys: Vec::with_capacity(8 * LEAF),
+            slots: Vec::with_capacity(8 * LEAF),
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {

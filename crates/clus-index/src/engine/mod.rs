@@ -9,6 +9,7 @@ mod lone;
 mod moving;
 pub(crate) mod scanners;
 mod shortlist;
+mod sketch_lists;
 mod sketch_tree;
 mod traversal;
 
@@ -21,6 +22,7 @@ pub use layout::{LEAF, Node};
 pub use scanners::exact_key;
 pub use shortlist::Candidate;
 pub(crate) use shortlist::Shortlists;
+pub use sketch_lists::SketchLists;
 pub(crate) use sketch_tree::SketchTree;
 pub(crate) use traversal::traverse;
 pub use traversal::{DONE, Lanes, Visitor, lanes_where, set_lanes};

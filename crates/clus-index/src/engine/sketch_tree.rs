@@ -10,9 +10,16 @@ use clus_metric::engine::sketch::{Panels, Sketch, Sketcher};
 use super::copies::is_one_point;
 use super::layout::{Node, spatial_order};
 
+const LONG_ROW_BYTES: usize = 768;
+const WIDE_PAIRS: usize = 24;
+
 #[derive(Debug, Clone)]
 pub(crate) struct SketchTree {
     pub sketch: Sketch,
+    /// Of long rows that `sketch` cuts down: a second test, which spares most real distances.
+    pub uncut: Option<Sketch>,
+    /// Whether the sketches are so wide that boxes seldom rule any out.
+    pub is_wide: bool,
     pub rows: Vec<u32>,
     /// A panel per leaf.
     pub panels: Panels,
@@ -21,9 +28,6 @@ pub(crate) struct SketchTree {
 }
 
 impl SketchTree {
-    /// Nodes with up to this many leaves are cheaper to scan than to descend.
-    pub const SCANNED_LEAVES: usize = 4;
-
     pub fn new(points: &AnyPoints<'_>, sketcher: &Sketcher, control: &Control) -> Result<Self> {
         let sketch = sketcher.sketch(points, control)?;
         let (width, root) = (sketch.width(), Node::root(points.len()));
@@ -42,7 +46,16 @@ impl SketchTree {
         root.fill(bytemuck::cast_slice_mut(&mut boxes), width, &of_leaf, &|left, right, own| {
             own.iter_mut().zip(left.iter().zip(right)).for_each(|(own, (&left, &right))| *own = join(left, right));
         });
-        Ok(Self { panels: Panels::new(&sketch, &rows), sketch, rows, boxes })
+        let is_long = with_points!(points, points => size_of_val(points.row(0))) >= LONG_ROW_BYTES;
+        let uncut = sketcher.uncut().filter(|_| is_long).map(|uncut| uncut.sketch(points, control)).transpose()?;
+        let is_wide = sketcher.whole_below() > 0 && width >= WIDE_PAIRS;
+        Ok(Self { panels: Panels::new(&sketch, &rows), sketch, uncut, is_wide, rows, boxes })
+    }
+
+    /// Nodes with up to this many leaves are cheaper to scan than to descend.
+    #[inline(always)]
+    pub fn scanned_leaves(&self) -> usize {
+        if self.is_wide { 8 } else { 4 }
     }
 
     /// Per coordinate pair, the least and the greatest pair.

@@ -7,9 +7,9 @@
 use clus_core::Result;
 use clus_metric::engine::simd::{Simd, lanes};
 
-use super::LaneLists;
 use super::layout::{LEAF, Node};
 use super::scanners::Scanner;
+use super::{LaneLists, SketchLists};
 
 /// A bit for each query of a packet, or for each slot of a leaf.
 pub type Lanes = u16;
@@ -46,6 +46,11 @@ pub trait Visitor {
 
     /// Lists that a scanner may fill for the whole packet at once, in place of calling [`meet`](Self::meet).
     fn lane_lists(&mut self) -> Option<&mut LaneLists> {
+        None
+    }
+
+    /// The same for a scanner of sketches, which then computes no real key.
+    fn sketch_lists(&mut self) -> Option<&mut SketchLists> {
         None
     }
 
@@ -86,7 +91,7 @@ pub(crate) fn traverse<S: Simd, T: Scanner<S>>(
         if queries == 0 {
             continue;
         }
-        let Some([left, right]) = node.children().filter(|_| node.leaves().len() > T::SCANNED_LEAVES) else {
+        let Some([left, right]) = node.children().filter(|_| node.leaves().len() > scanner.scanned_leaves()) else {
             scanner.scan(simd, node, queries, visitor)?;
             continue;
         };

@@ -86,7 +86,10 @@ impl<'a> BoxScanner<'a> {
 impl<S: Simd> Scanner<S> for BoxScanner<'_> {
     type Gaps = Keys<S>;
 
-    const SCANNED_LEAVES: usize = 1;
+    #[inline(always)]
+    fn scanned_leaves(&self) -> usize {
+        1
+    }
 
     #[inline(always)]
     fn touching(&self, simd: S) -> Keys<S> {

@@ -20,7 +20,7 @@ pub(crate) trait Scanner<S: Simd> {
     type Gaps: Copy;
 
     /// Nodes with up to this many leaves are cheaper to scan than to descend.
-    const SCANNED_LEAVES: usize;
+    fn scanned_leaves(&self) -> usize;
 
     /// Gaps of zero.
     fn touching(&self, simd: S) -> Self::Gaps;

@@ -6,7 +6,7 @@ use clus_metric::engine::simd::{Bytes, Simd, SimdBase, SimdInt, SimdIntWiden, Si
 use clus_metric::engine::sketch::{Sketcher, scores};
 
 use super::{Packet, Scanner, Truth};
-use crate::engine::{LEAF, Lanes, Node, SketchTree, Visitor, set_lanes};
+use crate::engine::{LEAF, Lanes, Node, SketchLists, SketchTree, Visitor, set_lanes};
 
 pub(crate) struct SketchScanner<'a> {
     sketcher: &'a Sketcher,
@@ -64,14 +64,21 @@ impl<'a> SketchScanner<'a> {
         let queries: [usize; COUNT] = std::array::from_fn(|_| waiting.next().unwrap_or_default());
         let rows = queries.map(|query| self.rows[query]);
         for leaf in node.leaves() {
-            let mut candidates = 0;
-            for (at, scores) in scores(simd, rows, self.tree.panels.panel(leaf)).into_iter().enumerate() {
+            let (all_scores, mut candidates) = (scores(simd, rows, self.tree.panels.panel(leaf)), 0);
+            for (at, scores) in all_scores.into_iter().enumerate() {
                 candidates |= scores.simd_ge(self.least_score[queries[at]]).to_bitmask() << (at * LEAF);
             }
             while candidates != 0 {
                 let at = candidates.trailing_zeros() as usize / LEAF;
                 let (query, own) = (queries[at], (candidates >> (at * LEAF)) as Lanes);
                 candidates ^= u64::from(own) << (at * LEAF);
+                if self.tree.is_wide
+                    && let Some(lists) = visitor.sketch_lists()
+                {
+                    self.list(simd, (query, leaf), own, &all_scores[at], lists);
+                    continue;
+                }
+                let own = self.retest(simd, (query, leaf), own, visitor);
                 if self.packet.confirm(simd, self.truth, (query, leaf), own, visitor)? {
                     self.convert_limit(query);
                 }
@@ -79,12 +86,50 @@ impl<'a> SketchScanner<'a> {
         }
         Ok(())
     }
+
+    #[inline(always)]
+    fn list<S: Simd>(
+        &mut self,
+        simd: S,
+        (query, leaf): (usize, usize),
+        candidates: Lanes,
+        scores: &[i32; LEAF],
+        lists: &mut SketchLists,
+    ) {
+        let row = self.packet.query_rows[query] as usize;
+        for lane in set_lanes(candidates) {
+            lists.offer(simd, query, (self.queries.sketch.norm(row) - 2 * scores[lane]).max(0), leaf * LEAF + lane);
+        }
+        self.reach[query] = self.reach[query].min(lists.limits()[query]);
+        self.least_score[query] = self.queries.sketch.least_score(row, self.reach[query]);
+    }
+
+    /// Drops the `candidates` that the uncut sketches rule out.
+    #[inline(always)]
+    fn retest<S: Simd>(
+        &self,
+        simd: S,
+        (query, leaf): (usize, usize),
+        candidates: Lanes,
+        visitor: &mut dyn Visitor,
+    ) -> Lanes {
+        let (Some(queries), Some(stored)) = (&self.queries.uncut, &self.tree.uncut) else { return candidates };
+        let (row, mut kept) = (self.packet.query_rows[query] as usize, 0);
+        for lane in set_lanes(visitor.admit(query, leaf, candidates)) {
+            let other = self.packet.stored_rows[leaf * LEAF + lane] as usize;
+            kept |= Lanes::from(queries.squared_distance(simd, row, stored, other) <= self.reach[query]) << lane;
+        }
+        kept
+    }
 }
 
 impl<S: Simd> Scanner<S> for SketchScanner<'_> {
     type Gaps = i32x16<S>;
 
-    const SCANNED_LEAVES: usize = SketchTree::SCANNED_LEAVES;
+    #[inline(always)]
+    fn scanned_leaves(&self) -> usize {
+        self.tree.scanned_leaves()
+    }
 
     #[inline(always)]
     fn touching(&self, simd: S) -> i32x16<S> {
@@ -117,6 +162,10 @@ impl<S: Simd> Scanner<S> for SketchScanner<'_> {
 
     #[inline(always)]
     fn unlimited(&self, simd: S) -> Lanes {
+        // Among wide sketches, the order gains less than splitting the packet costs.
+        if self.tree.is_wide {
+            return 0;
+        }
         i32x16::load_array_ref(simd, &self.reach).simd_eq(i32::MAX).to_bitmask() as Lanes
     }
 

@@ -26,7 +26,10 @@ impl<'a> TileScanner<'a> {
 impl<S: Simd> Scanner<S> for TileScanner<'_> {
     type Gaps = ();
 
-    const SCANNED_LEAVES: usize = TILE_LEAVES;
+    #[inline(always)]
+    fn scanned_leaves(&self) -> usize {
+        TILE_LEAVES
+    }
 
     fn touching(&self, _: S) {}
 

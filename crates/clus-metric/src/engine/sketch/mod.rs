@@ -20,12 +20,14 @@ use std::ops::Range;
 use clus_core::threads::OnThreads;
 use clus_core::{AnyPoints, Control, Result, with_points};
 
+use fearless_simd::{i16x32, i32x16};
+
 use self::basis::Basis;
 use self::grid::Grid;
 pub use self::grid::sample_rows;
 pub use self::panels::{PANEL, Panels, Scores, UNREACHABLE, scores, scores_of_lanes};
 use super::memory;
-use super::simd::{Lane, Simd};
+use super::simd::{Bytes, Lane, Simd, SimdBase, SimdIntWiden};
 use super::squared::relative_error;
 use crate::vectorized;
 
@@ -86,6 +88,11 @@ impl Sketcher {
     pub fn reach(&self, squared_distance: f64) -> i32 {
         let units = squared_distance.sqrt() * self.scale() + self.slack;
         (units * units) as i32
+    }
+
+    /// Where rows are cut down to components, the same map without that step. Its bound is far tighter.
+    pub fn uncut(&self) -> Option<Self> {
+        self.basis.as_ref().map(|_| Self { grid: self.grid.clone(), basis: None, slack: self.slack })
     }
 
     /// Sketches all rows, on threads.
@@ -159,6 +166,20 @@ impl Sketch {
     #[inline(always)]
     pub fn norm(&self, row: usize) -> i32 {
         self.norms[row]
+    }
+
+    /// The squared distance from one row to a row of another sketch by the same map.
+    #[inline(always)]
+    pub fn squared_distance<S: Simd>(&self, simd: S, row: usize, other: &Self, other_row: usize) -> i32 {
+        let ((own, own_rest), (others, other_rest)) = (self.row(row).as_chunks(), other.row(other_row).as_chunks());
+        let mut sums = i32x16::splat(simd, 0);
+        for (own, others) in own.iter().zip(others) {
+            let own: i16x32<S> = i32x16::load_array_ref(simd, own).bitcast();
+            sums += own.pairwise_dot_product(i32x16::load_array_ref(simd, others).bitcast::<i16x32<S>>());
+        }
+        let [own, others] = [own_rest, other_rest].map(bytemuck::cast_slice::<i32, i16>);
+        let rest: i32 = own.iter().zip(others).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum();
+        self.norms[row] + other.norms[other_row] - 2 * (sums.reduce_sum() + rest)
     }
 
     /// The least of the [`scores`] of `row` that a row within the squared sketch distance `reach` can have.

@@ -1,0 +1,94 @@
+//! The nearest sketches of each query in a packet, a few more than it was asked for.
+//!
+//! Only those get a real distance, and only once all sketches are seen. If the last of them is not clearly too far, the
+//! query must search again by real distances.
+
+use clus_metric::engine::simd::vectors::f64x4;
+use clus_metric::engine::simd::{Simd, SimdBase};
+
+use super::{LEAF, Lanes, Visitor};
+
+/// More than any squared sketch distance.
+const MOST_DISTANCE: i32 = 2_140_000_000;
+/// Makes an entry a normal number, whose bits `min` and `max` preserve in every floating-point mode.
+const BIAS: u64 = 1 << 52;
+
+/// The lists of a packet. A distance here is a squared sketch distance, or 1 less.
+#[derive(Debug)]
+pub struct SketchLists {
+    /// For each query, a 0 and then its entries, ascending. An entry is a distance over a slot.
+    entries: Vec<f64>,
+    limits: [i32; LEAF],
+}
+
+impl SketchLists {
+    /// Longer lists cost more to keep sorted than they save.
+    pub(crate) const MOST_NEIGHBOURS: usize = 128;
+
+    /// The length of a list for `k` neighbours.
+    pub(crate) fn len(k: usize) -> usize {
+        (k + 3 + k / 4).next_multiple_of(4)
+    }
+
+    pub(crate) fn new(k: usize, queries: usize) -> Self {
+        Self {
+            entries: [&[0.0][..], &vec![entry(MOST_DISTANCE, 0); Self::len(k)]].concat().repeat(LEAF),
+            limits: std::array::from_fn(|lane| if lane < queries { MOST_DISTANCE } else { 0 }),
+        }
+    }
+
+    /// For each query, the distance that an item must be under to enter its list.
+    #[inline(always)]
+    pub(crate) fn limits(&self) -> &[i32; LEAF] {
+        &self.limits
+    }
+
+    /// Each place takes the middle of the new entry, its own and the one before it.
+    #[inline(always)]
+    pub(crate) fn offer<S: Simd>(&mut self, simd: S, query: usize, distance: i32, slot: usize) {
+        if distance < self.limits[query] {
+            let len = self.entries.len() / LEAF;
+            let (mut list, new) = (&mut self.entries[query * len..][..len], entry(distance, slot));
+            self.limits[query] = distance.max(distance_and_slot(list[len - 2]).0);
+            while let Some(five) = list.last_chunk_mut::<5>() {
+                let (before, own) = (f64x4::from_slice(simd, &five[..4]), f64x4::from_slice(simd, &five[1..]));
+                before.max(new).min(own).store_slice(&mut five[1..]);
+                // A short list is done before a mispredicted branch would be.
+                if len > 32 && five[0] < new {
+                    break;
+                }
+                let rest = list.len() - 4;
+                list = &mut list[..rest];
+            }
+        }
+    }
+
+    /// The distances and slots in a list, nearest first. An unused place has no slot.
+    #[inline(always)]
+    pub(crate) fn of(&self, query: usize) -> impl Iterator<Item = (i32, Option<usize>)> {
+        let len = self.entries.len() / LEAF;
+        let entries = self.entries[query * len..][1..len].iter().map(|&entry| distance_and_slot(entry));
+        entries.map(|(distance, slot)| (distance, (distance < MOST_DISTANCE).then_some(slot)))
+    }
+}
+
+/// For wide sketches only, whose scanner fills the lists itself.
+impl Visitor for SketchLists {
+    fn sketch_lists(&mut self) -> Option<&mut SketchLists> {
+        Some(self)
+    }
+
+    fn meet(&mut self, _: usize, _: usize, _: Lanes, _: &[f64; LEAF]) -> f64 {
+        unreachable!("no real key is computed")
+    }
+}
+
+#[inline(always)]
+fn entry(distance: i32, slot: usize) -> f64 {
+    f64::from_bits(((distance as u64) << 32 | slot as u64) + BIAS)
+}
+
+#[inline(always)]
+fn distance_and_slot(entry: f64) -> (i32, usize) {
+    (((entry.to_bits() - BIAS) >> 32) as i32, entry.to_bits() as u32 as usize)
+}
