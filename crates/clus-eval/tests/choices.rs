@@ -46,6 +46,28 @@ fn every_criterion_finds_the_blobs_at_any_scale() {
 }
 
 #[test]
+fn a_large_constant_column_changes_no_choice() {
+    let values = blobs(&corners(3, 2, 12.0), 40).rows().flat_map(|row| [row[0], row[1], 1.7e18]).collect();
+    let points = Points::from_vec(values, 3).unwrap();
+    for criterion in [Criterion::Silhouette, Criterion::Elbow, Criterion::Gap, Criterion::Bic] {
+        let choice = Sweep::new(1..=6).choose(criterion, &points, &kmeans, &Control::new());
+        assert_eq!(choice.unwrap().k, 3, "{criterion:?}");
+    }
+}
+
+#[test]
+fn copies_count_as_one_cluster_each() {
+    for count in [1, 3] {
+        let points = Points::from_vec(corners(count, 2, 0.1).concat().repeat(10), 2).unwrap();
+        for criterion in [Criterion::Elbow, Criterion::Gap, Criterion::Bic] {
+            let choice = Sweep::new(1..=6).choose(criterion, &points, &kmeans, &Control::new()).unwrap();
+            assert_eq!(choice.k, count, "{criterion:?}");
+            assert!(choice.scores.iter().all(|score| score.is_finite()));
+        }
+    }
+}
+
+#[test]
 fn the_gap_and_bic_find_one_blob() {
     for criterion in [Criterion::Gap, Criterion::Bic] {
         let choice = Sweep::new(1..=8).choose(criterion, &blobs(&corners(1, 3, 0.0), 300), &kmeans, &Control::new());

@@ -20,6 +20,9 @@ impl Reference {
     pub fn round(points: &Points<'_, f64>, seed: u64) -> Result<Self> {
         let unit = points.magnitude().max(f64::MIN_POSITIVE);
         let mut columns = DMatrix::from_column_slice(points.dims(), points.len(), points.values()) / unit;
+        // The mean of a large constant column would round, and leave more behind than the others spread.
+        let origin = columns.column(0).into_owned();
+        columns.column_iter_mut().for_each(|mut point| point -= &origin);
         let mean = columns.column_mean();
         columns.column_iter_mut().for_each(|mut point| point -= &mean);
         if points.dims() <= MOST_ROTATED_DIMS {

@@ -148,9 +148,11 @@ impl Sweep {
     }
 }
 
-/// The logarithm of the sum of squares, which counts as no less than rounding could leave.
+/// The logarithm of the sum of squares, which counts as no less than rounding could leave. That floor follows the
+/// spread of the rows, since one that followed their size would let a large constant column hide all the others.
 fn log_squares(fit: &Dispersion) -> f64 {
-    fit.within().max(f64::EPSILON * f64::EPSILON).ln() + 2.0 * fit.unit.ln()
+    let floor = (f64::EPSILON * f64::EPSILON * (fit.within() + fit.between())).max(f64::MIN_POSITIVE);
+    fit.within().max(floor).ln() + 2.0 * fit.unit.ln()
 }
 
 fn bic(fit: &Dispersion, dims: usize) -> f64 {

@@ -55,13 +55,14 @@ impl Dispersion {
         self.clusters.iter().map(|cluster| cluster.squares).sum()
     }
 
-    fn between(&self) -> f64 {
-        let of_column = |column: usize| {
+    /// The sum, over the rows, of the squared distance from their cluster's mean to the mean of all.
+    pub fn between(&self) -> f64 {
+        let of_column = |(column, origin): (usize, &f64)| {
             let mut moments = clus_core::Moments::default();
-            self.clusters.iter().for_each(|cluster| moments.add(cluster.mean[column], cluster.size));
+            self.clusters.iter().for_each(|cluster| moments.add(cluster.mean[column] - origin, cluster.size));
             moments.squares
         };
-        (0..self.clusters[0].mean.len()).map(of_column).sum()
+        self.clusters.first().map_or(0.0, |first| first.mean.iter().enumerate().map(of_column).sum())
     }
 
     fn mean_worst_ratio(&self, control: &Control) -> Result<f64> {
