@@ -81,6 +81,18 @@ def test_threads_can_share_a_growing_model(x):
     assert model.cells(0)["count"] == [11 * len(x)]
 
 
+def test_an_answer_keeps_its_cells_when_the_model_is_fitted_again(x):
+    model = clus.Sting().fit(x, attributes=x)
+    answer, means = model.regions(), model.cells()["mean"]
+    model.fit(x, attributes=x[:, 0])
+    assert_array_equal(answer.cells()["mean"], means)
+
+
+def test_only_a_sting_can_be_merged(x):
+    with pytest.raises(TypeError, match="must be a Sting"):
+        clus.Sting().fit(x).merge(clus.Clique().fit(x))
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

@@ -10,6 +10,9 @@ use super::rows::Rows;
 use super::{Answer, Query, StingModel};
 use crate::regions::Regions;
 
+/// A count this near to a density meets it. In binary, 100 rows to the unit in a cell of 0.1 by 0.1 are just over 1.
+const ROUNDING: f64 = 1e-12;
+
 pub(super) struct Descent<'a> {
     model: &'a StingModel,
     query: &'a Query,
@@ -27,7 +30,7 @@ impl<'a> Descent<'a> {
         let last = query.level.unwrap_or(model.depth());
         let cells = model.cells(last)?;
         let ranges = query.checked_ranges(cells.grid.dims(), cells.attributes())?;
-        let by_density = (query.density * cells.grid.cell_volume()).ceil() as u64;
+        let by_density = (query.density * cells.grid.cell_volume() * (1.0 - ROUNDING)).ceil() as u64;
         let least = query.min_points.unwrap_or(model.min_points).max(by_density);
         Ok(Self { model, query, control, ranges, last, least, cells_visited: 0, rows_read: 0 })
     }

@@ -70,6 +70,16 @@ fn a_query_finds_what_judging_every_cell_finds() {
 }
 
 #[test]
+fn a_density_that_is_met_exactly_matches() {
+    let points = Points::from_rows(&[0.0, 0.0, 0.55, 0.55, 0.56, 0.56], 2).unwrap();
+    let model = Sting::new().cell_width(0.1).fit(&points).unwrap();
+    for (density, regions) in [(100.0, 2), (100.001, 1), (200.0, 1), (200.001, 0)] {
+        let answer = model.query(&Query::new().density(density), &Control::new()).unwrap();
+        assert_eq!(answer.regions.len(), regions, "{density}");
+    }
+}
+
+#[test]
 fn fitting_adding_merging_and_blocks_agree() {
     let (points, control) = (sample(&mut generator(0, 0), 150_000, 2, 32), Control::new());
     let values = attributes(&points);

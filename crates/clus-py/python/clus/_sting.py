@@ -43,7 +43,7 @@ class StingAnswer(Sequence[GridCluster]):
 
     def __init__(self, model: "Sting", options: dict[str, Any]) -> None:
         regions, members, self.cells_visited, self.rows_read = model._cells.regions(options)
-        self._model = model
+        self._model, self._attributes = model, len(model.attribute_names_)
         self._space = Subspace(range(model.n_features_in_), column_names(model), regions, partial(list, members))
         self._regions = [GridCluster(self._space, number) for number in range(len(members))]
 
@@ -56,7 +56,7 @@ class StingAnswer(Sequence[GridCluster]):
     def cells(self) -> Table:
         """The matching cells, as ``Sting.cells`` lists them, and the ``region`` of each."""
         flat, regions = self._space.regions.cells()
-        return cell_table(flat, len(self._space.dims), len(self._model.attribute_names_)) | {"region": regions}
+        return cell_table(flat, len(self._space.dims), self._attributes) | {"region": regions}
 
     def predict(self, X: ArrayLike) -> NDArray[np.int32]:
         """The region that each row lies in, or -1."""
@@ -125,6 +125,8 @@ class Sting(ClusterMixin, BaseEstimator):
 
     def merge(self, other: "Sting") -> "Sting":
         """Adds the rows of a model that was fitted with the same bounds and cells, numbered on from its own."""
+        if not isinstance(other, Sting):
+            raise TypeError(f"other must be a Sting, but is {type(other)}")
         check_is_fitted(self, "depth_")
         check_is_fitted(other, "depth_")
         self._check_same("columns", column_names(self), column_names(other))
