@@ -90,12 +90,12 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     }
 }
 
-/// The label of each row. Numbers are spelt one way, so that 1 and 1.0 are one label.
+/// The label of each row. Numbers are spelt one way, so that 1 and 1.0 are one label, as are 0 and -0.
 fn read_labels(table: &Table, name: &str) -> Result<Vec<Option<String>>> {
     let label = |cell: String| {
         let is_short = cell.len() <= f64::DIGITS as usize;
         let number = table.decimal.unwrap_or(Decimal::Point).parse(&cell).filter(|_| is_short);
-        (!is_gap(&cell)).then(|| number.map_or(cell, |number| number.to_string()))
+        (!is_gap(&cell)).then(|| number.map_or(cell, |number| (number + 0.0).to_string()))
     };
     Ok(table.texts(table.find(name)?)?.into_iter().map(label).collect())
 }
@@ -127,7 +127,8 @@ fn internal(job: &mut Job, arguments: &Arguments, clusters: &[Option<String>]) -
         arguments.scores.iter().all(suits),
         "Calinski-Harabasz and Davies-Bouldin need the euclidean metric, and DBCV needs columns of measurements"
     );
-    let is_wanted = |score| arguments.scores.contains(&score) || (arguments.scores.is_empty() && suits(&score));
+    let wants_all = arguments.scores.is_empty() && arguments.truth.is_none();
+    let is_wanted = |score| arguments.scores.contains(&score) || (wants_all && suits(&score));
     let needs_points = is_wanted(Internal::CalinskiHarabasz) || is_wanted(Internal::DaviesBouldin);
     let points = needs_points.then(|| job.points()).transpose()?;
 
@@ -142,7 +143,7 @@ fn internal(job: &mut Job, arguments: &Arguments, clusters: &[Option<String>]) -
     let (items, mut scores) = (Subset::of(space.items(), &rows), Scores::new());
     if is_wanted(Internal::Silhouette) || job.plot.is_some() {
         let silhouette = job.run(|control| eval::silhouette(&*items, &labels, control))?;
-        scores.push(("silhouette", silhouette.mean));
+        scores.extend(is_wanted(Internal::Silhouette).then_some(("silhouette", silhouette.mean)));
         figures::draw(&job.plot, || Ok(plot::silhouette(&silhouette.values, &labels)?))?;
         if arguments.per_row {
             let mut values = vec![f64::NAN; space.items().len()];

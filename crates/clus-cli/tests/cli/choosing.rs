@@ -46,7 +46,7 @@ fn the_eps_that_is_printed_gives_the_same_clusters() {
 
 #[test]
 fn score_leaves_out_noise_and_empty_labels() {
-    let table = "x,cluster,kind\n0,0,=a\n2,0.0,=a\n10,1,b\n12,1,b\n500,-1,b\n90,,b\n";
+    let table = "x,cluster,kind\n0,0,=a\n2,-0.0,=a\n10,1,b\n12,1,b\n500,-1,b\n90,,b\n";
     let scores = clus("score - --json", table).json();
     assert!((scores["silhouette"].as_f64().unwrap() - (9.0 / 11.0 + 7.0 / 9.0) / 2.0).abs() < 1e-12);
     assert_eq!((scores["calinski_harabasz"].as_f64(), scores["davies_bouldin"].as_f64()), (Some(50.0), Some(0.2)));
@@ -55,6 +55,16 @@ fn score_leaves_out_noise_and_empty_labels() {
     assert!(clus("score - --truth kind", table).text().contains("\nhomogeneity,1\n"));
     clus("score -", "x,cluster\n1,0\n5,0\n").is_refused_with(&["at least 2 clusters"]);
     clus("score -", SIZES).is_refused_with(&["--labels", "cluster"]);
+}
+
+#[test]
+fn a_figure_adds_no_scores() {
+    let (folder, table) = (tempfile::tempdir().unwrap(), "x,cluster,kind\n0,0,a\n2,0,a\n10,1,b\n12,1,b\n");
+    for options in ["--truth kind", "--scores dbcv"] {
+        let drawn = clus_in(folder.path(), &format!("score - {options} --plot figure.svg"), table);
+        assert_eq!(drawn.text(), clus(&format!("score - {options}"), table).text());
+        assert!(fs::read_to_string(folder.path().join("figure.svg")).unwrap().contains("Silhouettes"));
+    }
 }
 
 /// The page, and the table with the first choice.
