@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import coo_matrix
 from scipy.spatial.distance import cdist
-from sklearn import metrics
+from sklearn import cluster, metrics
 from sklearn.datasets import make_blobs, make_circles
 
 import clus
@@ -44,6 +45,17 @@ def test_a_sampled_silhouette_takes_the_same_rows(metric):
     assert clus.silhouette_score(data, Y.astype(str), metric=metric, **options) == pytest.approx(want)
 
 
+def test_a_sample_can_come_from_a_generator():
+    rows = np.random.default_rng(3).permutation(len(X))[:90]
+    score = clus.silhouette_score(X, Y, sample_size=90, random_state=np.random.default_rng(3))
+    assert score == pytest.approx(metrics.silhouette_score(X[rows], Y[rows]))
+
+
+def test_internal_scores_take_a_column_of_labels():
+    for score in [clus.silhouette_score, clus.calinski_harabasz_score, clus.davies_bouldin_score, clus.dbcv_score]:
+        assert score(X, Y[:, None]) == score(X, Y)
+
+
 def test_dbcv_prefers_rings_to_halves_and_charges_for_noise():
     rings, ring = make_circles(400, noise=0.02, factor=0.4, random_state=0)
     score = clus.dbcv_score(rings, ring)
@@ -67,6 +79,18 @@ def test_the_chosen_eps_gives_stable_clusters():
     assert found.clusters.min() > 0.8
     square = clus.stability(clus.DBSCAN(eps=2.5, metric="precomputed"), cdist(X, X), n_rounds=2, random_state=0)
     assert square.agreement > 0.95
+
+
+@pytest.mark.parametrize(
+    ("estimator", "data"),
+    [
+        (clus.SpectralClustering(4, affinity="precomputed", random_state=0), coo_matrix(1.0 * (cdist(X, X) < 4))),
+        (cluster.AgglomerativeClustering(4, metric="precomputed", linkage="average"), cdist(X, X).tolist()),
+        (cluster.KMeans(4, n_init=5, random_state=0), coo_matrix(X)),
+    ],
+)
+def test_stability_samples_sparse_and_square_matrices(estimator, data):
+    assert clus.stability(estimator, data, n_rounds=2, random_state=0).clusters == pytest.approx([1] * 4)
 
 
 @pytest.mark.parametrize(

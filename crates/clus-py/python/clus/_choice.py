@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing, check_array, get_tags
 
@@ -80,11 +81,15 @@ def stability(
     Above 0.75 a cluster counts as stable, and below 0.5 as dissolved. Noise (-1) is no cluster.
     """
     settings = checked_count("n_rounds", n_rounds), checked_number("share", share), seed_from(random_state)
-    is_square = get_tags(estimator).input_tags.pairwise
+    # scikit-learn's AgglomerativeClustering and HDBSCAN take a matrix of distances without the tag that says so.
+    is_square = get_tags(estimator).input_tags.pairwise or getattr(estimator, "metric", None) == "precomputed"
+    if issparse(X):
+        X = X.tocsr()
+    elif is_square:
+        X = np.asarray(X)
 
     def cluster(rows: NDArray[np.intp]) -> NDArray[np.int32]:
-        sample = _safe_indexing(X, rows)
-        sample = _safe_indexing(np.asarray(sample), rows, axis=1) if is_square else sample
+        sample = X[np.ix_(rows, rows)] if is_square else _safe_indexing(X, rows)
         return cluster_numbers(clone(estimator).fit_predict(sample), keep_noise=True)
 
     labels = np.asarray(clone(estimator).fit_predict(X))

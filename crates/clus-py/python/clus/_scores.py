@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 
 from clus import _native
 from clus._agreement import checked_labels
-from clus._inputs import Floats, checked_count, optional_count, plain_points, thread_count
+from clus._inputs import Floats, RandomState, checked_count, optional_count, plain_points, thread_count
 from clus._space import MetricLike, Space
 
 
@@ -29,7 +29,7 @@ def silhouette_score(
     *,
     metric: MetricLike = "euclidean",
     sample_size: int | None = None,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: RandomState = None,
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> float:
@@ -37,7 +37,8 @@ def silhouette_score(
     numbers, threads = cluster_numbers(labels), thread_count(n_jobs)
     space = Space(X, metric, kwds, threads=threads)
     if optional_count("sample_size", sample_size) is not None and len(numbers) == len(space):
-        rows = check_random_state(random_state).permutation(len(space))[:sample_size]
+        random = random_state if isinstance(random_state, np.random.Generator) else check_random_state(random_state)
+        rows = random.permutation(len(space))[:sample_size]
         space, numbers = space.select(rows), numbers[rows]
     return float(_native.silhouette(space.native, numbers, threads).mean())
 
@@ -68,7 +69,9 @@ def dbcv_score(
 
 def cluster_numbers(labels: ArrayLike, *, keep_noise: bool = False) -> NDArray[np.int32]:
     """Labels of any type as numbers from 0 in their sorted order. With `keep_noise`, -1 stays."""
-    values = checked_labels(labels, "labels")
+    values = np.asarray(labels)
+    # scikit-learn's scores by the data take a table of one column too.
+    values = checked_labels(values[:, 0] if values.shape[1:] == (1,) else values, "labels")
     if values.dtype.kind in "iu" and len(values) and values.min() >= 0 and values.max() < len(values):
         # Counting is faster than sorting.
         return (np.cumsum(np.bincount(values.astype(np.intp, copy=False)) > 0, dtype=np.int32) - 1)[values]
