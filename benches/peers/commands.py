@@ -7,8 +7,9 @@ import subprocess
 from functools import partial
 
 import numpy as np
+from contenders import Job, call, find, fit
 from inputs import CACHE
-from jobs import Job, call, dbscan_eps, find, fit
+from jobs import dbscan_eps
 
 COMMAND = CACHE.parent / "release" / "clus"
 SOURCE, TARGET = CACHE / "rows.csv", CACHE / "result.csv"

@@ -90,6 +90,12 @@ impl<'a, F: Real> Points<'a, F> {
         Points { dims: self.dims, values: Cow::Borrowed(&self.values), magnitude: self.magnitude }
     }
 
+    /// Views of `rows` rows at a time. Each keeps the [`magnitude`](Self::magnitude) of the whole.
+    #[doc(hidden)]
+    pub fn chunks(&self, rows: usize) -> impl Iterator<Item = Points<'_, F>> {
+        self.values.chunks(rows * self.dims).map(|values| Points { values: Cow::Borrowed(values), ..self.view() })
+    }
+
     /// A view whose precision is known only at run time.
     pub fn erased(&self) -> AnyPoints<'_> {
         F::erase(self.view())

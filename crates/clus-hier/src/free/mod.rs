@@ -10,10 +10,9 @@ mod groups;
 mod one_by_one;
 mod rounds;
 
-use clus_core::{AnyPoints, Curve, Dissimilarity, Geometry, Norm, Points, Real, Result, with_points};
+use clus_core::{AnyPoints, Curve, Dissimilarity, Geometry, Points, Real, Result, with_points};
 use clus_index::Index;
-use clus_index::engine::{Coordinates, exact_key};
-use clus_metric::engine::simd::Simd;
+use clus_index::engine::Coordinates;
 use clus_metric::{Metric, MetricPoints};
 
 use self::groups::Groups;
@@ -162,56 +161,6 @@ impl<'a> Clusters<'a> {
             norm: geometry.norm,
             curve: geometry.curve,
         }))
-    }
-
-    /// The cost of merging two clusters whose centres are `key` apart. It may stop early, at any cost above `enough`.
-    #[inline(always)]
-    fn cost<S: Simd>(&self, simd: S, geometry: &Geometry<'_>, [a, b]: [usize; 2], key: f64, enough: f64) -> f64 {
-        if self.linkage.uses_centres() {
-            return key * self.linkage.size_factor(self.sizes[a], self.sizes[b]);
-        }
-        let (points, mut cost) = (&geometry.points, 0f64);
-        // One order for both ways round, so that they round alike.
-        for first in &self.members[a.min(b)] {
-            let (mut farthest, mut mean) = (0f64, 0.0);
-            for second in &self.members[a.max(b)] {
-                let key = exact_key(simd, geometry.norm, (points, first.item), (points, second.item));
-                match self.linkage {
-                    Linkage::Complete => farthest = if key > farthest { key } else { farthest },
-                    _ => mean += second.share * geometry.curve.distance(key),
-                }
-            }
-            cost = if self.linkage == Linkage::Complete {
-                cost.max(geometry.curve.distance(farthest))
-            } else {
-                cost + first.share * mean
-            };
-            if cost > enough {
-                break;
-            }
-        }
-        cost
-    }
-
-    /// The largest key between centres at which a cluster of `smallest` or more items can cost `cost` to merge with.
-    #[inline(always)]
-    fn reach(&self, geometry: &Geometry<'_>, cluster: usize, smallest: f64, cost: f64) -> f64 {
-        if self.linkage.uses_centres() {
-            return cost / self.linkage.size_factor(self.sizes[cluster], smallest) * (1.0 + 4.0 * f64::EPSILON);
-        }
-        let key = match geometry.curve {
-            Curve::Root(factor) => (cost / factor).powi(2),
-            Curve::Linear(factor) => cost / factor,
-            // An arc is no shorter than its chord.
-            Curve::Arc | Curve::LowerBound => cost * cost,
-        };
-        let key = if geometry.norm == Norm::Euclidean {
-            (key.sqrt() + self.centre_error).powi(2)
-        } else {
-            key + self.centre_error
-        };
-        // Keys of `f32` items are rounded far more than those of the centres.
-        key * 1.001
     }
 
     fn merge(&mut self, kept: usize, gone: usize, cost: f64, history: &mut History<'_>) -> Result<()> {

@@ -13,7 +13,7 @@ use clus_metric::engine::sketch::PANEL;
 pub const LEAF: usize = PANEL;
 
 /// Subtrees with more leaves than this are worth another thread.
-const PARALLEL_LEAVES: usize = 128;
+const PARALLEL_LEAVES: usize = 32;
 const AXES_AT_ONCE: usize = 32;
 
 /// A subtree.

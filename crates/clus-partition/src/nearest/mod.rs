@@ -69,15 +69,14 @@ pub(crate) fn nearest_centres<F: Lane>(
     if plain::suits(centres) {
         return plain::nearest_centres(points, centres, control);
     }
-    let (dims, sketcher) = (points.dims(), sketcher_for(points, centres.len(), 1));
+    let sketcher = sketcher_for(points, centres.len(), 1);
     let centres = Centres::new(&sketcher, centres.view().into_owned(), None, control)?;
     let size = match Method::is_filtered(points, centres.points.len(), 1) {
         true => 1 << 15,
         false => block_rows(points, 1024),
     };
     let mut labels = clus_metric::engine::memory::zeros(points.len());
-    labels.chunks_mut(size).zip(points.values().chunks(size * dims)).par_try_each(|(labels, values)| {
-        let part = Points::from_rows(values, dims)?;
+    labels.chunks_mut(size).zip(points.chunks(size)).par_try_each(|(labels, part)| {
         let rows = Sketched::by(Cow::Borrowed(&sketcher), &part, control)?;
         for mut block in Method::choose(&rows, centres.points.len(), 1, control)?.blocks(&rows) {
             block.assign(&rows, &centres, control)?;

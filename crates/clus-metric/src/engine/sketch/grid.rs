@@ -1,10 +1,12 @@
 //! The first step of a sketch: rows onto an integer grid, inside a ball.
 
-use clus_core::{Points, Real};
+use clus_core::Points;
 use fearless_simd::{i16x32, i32x16};
 
 use super::{PANEL, squared_norm};
 use crate::engine::simd::{Bytes, Lane, Simd, SimdBase, SimdIntWiden};
+use crate::engine::squared::squared_distance;
+use crate::vectorized;
 
 /// Rows stay within this length, so squared distances, at most (2 × 23,000)², fit in an `i32`.
 const RADIUS: f64 = 23_000.0;
@@ -31,7 +33,7 @@ pub fn sample_rows(rows: usize, count: usize) -> impl Iterator<Item = usize> {
 
 impl Grid {
     /// Centres on the sample's median, and spans the sample except for far outliers, which the ball pulls in.
-    pub(super) fn fit<F: Real>(points: &Points<'_, F>) -> Self {
+    pub(super) fn fit<F: Lane>(points: &Points<'_, F>) -> Self {
         let count = SAMPLE_ROWS.min(32 + points.len() / 8);
         let sample: Vec<&[F]> = sample_rows(points.len(), count).map(|row| points.row(row)).collect();
         let median = |axis: usize| {
@@ -41,7 +43,8 @@ impl Grid {
             *column.select_nth_unstable_by(middle, f64::total_cmp).1
         };
         let origin: Vec<f64> = (0..points.dims()).map(median).collect();
-        let length = |row: &&[F]| row.iter().zip(&origin).map(|(x, o)| (x.to_f64() - o).powi(2)).sum::<f64>().sqrt();
+        let typical: Vec<F> = origin.iter().map(|&median| F::from_f64(median)).collect();
+        let length = |row: &&[F]| vectorized!(simd => squared_distance(simd, row, &typical)).sqrt();
         let mut lengths: Vec<f64> = sample.iter().map(length).filter(|&length| length > 0.0).collect();
         lengths.sort_unstable_by_key(|length| length.to_bits());
         let span = match lengths.last() {
