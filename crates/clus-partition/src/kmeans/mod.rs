@@ -1,6 +1,5 @@
 //! k-means: Lloyd's algorithm, from greedy k-means++ or another start.
 
-mod batches;
 mod blocks;
 mod lloyd;
 mod means;

@@ -2,7 +2,7 @@
 
 use clus_core::{AnyPoints, Control, Points, Result, with_points};
 
-use super::model::assign;
+use crate::kmeans::model::assign;
 
 /// Some rows and their weights.
 pub(super) struct Batch<'a> {
