@@ -9,7 +9,6 @@ use clus_metric::{Metric, MetricPoints, WithMetric};
 
 use crate::Start;
 use crate::closest::Closest;
-use crate::kmeans::{column_moments, mean_variance};
 
 /// The columns that are gathered at a time: a cache line of each row.
 const COLUMN_GROUP: usize = 8;
@@ -79,7 +78,8 @@ impl KMedians {
         Self { max_iter, ..self }
     }
 
-    /// As in [`KMeans::tolerance`](crate::KMeans::tolerance).
+    /// A run ends when the squared moves of the centres sum to less than this times the square of a typical
+    /// deviation: the median over the rows of their mean absolute difference from the columns' medians.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
     }
@@ -95,7 +95,10 @@ impl KMedians {
         Error::check_positive("max_iter", self.max_iter)?;
         Error::check_non_negative("the tolerance", self.tolerance)?;
         let stored = points.with_metric(Metric::Manhattan)?;
-        let least_shift = self.tolerance * with_points!(points, points => mean_variance(&column_moments(points)));
+        let least_shift = match self.tolerance {
+            0.0 => 0.0,
+            share => share * with_points!(points, points => typical_deviation(points, &stored, control))?.powi(2),
+        };
         let run = |restart: usize| {
             let start =
                 self.start.centres(points, None, self.clusters, &mut generator(self.seed, restart as u64), control)?;
@@ -142,6 +145,14 @@ impl KMedians {
             converged,
         })
     }
+}
+
+/// The scale of the tolerance. One outlier can make a variance so large that every run would end after a round.
+fn typical_deviation<F: Real>(points: &Points<'_, F>, stored: &MetricPoints<'_>, control: &Control) -> Result<f64> {
+    let mut centre = points.row(0).to_vec();
+    medians(points, &(0..points.len() as u32).collect::<Vec<_>>(), &mut centre);
+    let mut distances = assign(stored, Points::from_vec(centre, points.dims())?.erased(), control)?.distances;
+    Ok(*distances.select_nth_unstable_by(points.len() / 2, f64::total_cmp).1 / points.dims() as f64)
 }
 
 fn assign(stored: &MetricPoints<'_>, centres: AnyPoints<'_>, control: &Control) -> Result<Closest> {

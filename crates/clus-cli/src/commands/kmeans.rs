@@ -50,7 +50,7 @@ pub struct SearchOptions {
     /// The most rounds of one start
     #[arg(long, value_name = "ROUNDS", default_value_t = 300)]
     pub max_iter: usize,
-    /// Stop once the centres move less than this, relative to the variance of the data
+    /// Stop once the centres move less than this, relative to the spread of the data
     #[arg(long, default_value_t = 1e-4)]
     pub tol: f64,
     /// How to choose the first centres
