@@ -98,3 +98,17 @@ def test_optics_warns_when_nothing_is_reachable():
 def test_refusals_name_the_parameter(model, cause):
     with pytest.raises(ValueError, match=cause):
         model.fit(X)
+
+
+def test_no_result_outlives_its_fit_and_a_refused_recut_changes_nothing():
+    x = np.r_[np.arange(6.0), 500.0, 50 + np.arange(6.0)][:, None]
+    model = clus.HDBSCAN(4, min_samples=2, store_centers="both").fit(x)
+    assert model.centroids_.tolist() == [[2.5], [52.5]]
+    before = model.get_params()
+    with pytest.raises(ValueError, match="epsilon"):
+        model.recut(min_cluster_size=3, cluster_selection_epsilon=-1.0)
+    assert model.get_params() == before
+    assert model.recut(min_cluster_size=10, store_centers="centroid").centroids_.shape == (0, 1)
+    assert not hasattr(model, "medoids_")
+    optics = clus.OPTICS().fit(x).set_params(cluster_method="dbscan").fit(x)
+    assert not hasattr(optics, "cluster_hierarchy_")

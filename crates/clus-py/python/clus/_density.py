@@ -117,6 +117,7 @@ class OPTICS(DensityEstimator):
         self.ordering_, self.core_distances_, self.reachability_, self.predecessor_ = self._ordering.arrays()
         if np.isinf(self.reachability_).all():
             warnings.warn(f"no row is reachable within max_eps={max_eps}, so all are noise", UserWarning, stacklevel=2)
+        self.__dict__.pop("cluster_hierarchy_", None)
         if is_steep:
             self.labels_, self.cluster_hierarchy_ = self.extract_xi(self.xi, self.min_cluster_size)
         else:

@@ -1,6 +1,7 @@
 """HDBSCAN, as a drop-in for scikit-learn's."""
 
 from collections.abc import Mapping
+from copy import copy as shallow_copy
 from typing import Any
 
 import numpy as np
@@ -71,8 +72,9 @@ class HDBSCAN(DensityEstimator):
         free = {"min_cluster_size", "max_cluster_size", "allow_single_cluster", "store_centers"}
         if fixed := set(params) - free - {"cluster_selection_method", "cluster_selection_epsilon"}:
             raise ValueError(f"changing {', '.join(sorted(fixed))} needs a new fit")
-        self.set_params(**params)
-        return self._adopt(self._tree.extract(self._extraction()))
+        options = shallow_copy(self).set_params(**params)._extraction()
+        tree = self._tree.extract(options)
+        return self.set_params(**params)._adopt(tree)
 
     def dbscan_clustering(self, cut_distance: float, min_cluster_size: int = 5) -> NDArray[np.intp]:
         """The labels of DBSCAN without borders at eps = ``cut_distance``, without a refit."""
@@ -119,11 +121,14 @@ class HDBSCAN(DensityEstimator):
     def _adopt(self, tree: _native.HdbscanTree) -> "HDBSCAN":
         labels, self.probabilities_, self.outlier_scores_ = tree.arrays()
         self._tree, self.labels_ = tree, labels.astype(np.intp)
+        for stale in ("centroids_", "medoids_"):
+            self.__dict__.pop(stale, None)
         if self.store_centers is None:
             return self
         if self._space.kind == "precomputed" or self._space.data.ndim != 2:
             raise ValueError("store_centers needs rows of numbers, not precomputed distances or other objects")
-        data, clusters = self._space.data, [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+        ends = np.bincount(labels + 1).cumsum()
+        data, clusters = self._space.data, np.split(np.argsort(labels, kind="stable"), ends)[1:-1]
         if self.store_centers != "medoid":
             means = [np.average(data[rows], axis=0, weights=self.probabilities_[rows]) for rows in clusters]
             self.centroids_ = np.reshape(means, (-1, data.shape[1]))
