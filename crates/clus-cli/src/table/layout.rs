@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::number::Form;
 use super::records::{self, Record};
-use super::text::{BLOCK, Text};
+use super::text::{BLOCK, Text, ends_line};
 use crate::formats::{MOST_COLUMNS, Origin, check_width};
 use crate::options::InputOptions;
 use crate::words::excerpt;
@@ -81,7 +81,28 @@ impl Layout {
         // The header may leave the first column, of row names, unnamed.
         let named = filled.strip_prefix(&[0]).filter(|rest| !rest.is_empty()).unwrap_or(&filled);
         let is_full = |row: &Row| named.iter().all(|&column| row.fills(column)) && !row.raw.starts_with("# ");
-        let full = rows.iter().position(is_full).unwrap_or(0);
+        let mut full = rows.iter().position(is_full).unwrap_or(0);
+
+        // Names right above the data are its header, even if they leave some columns unnamed.
+        if let [.., above, row] = &rows[..=full]
+            && !options.no_header
+            && is_header(row, &numeric) == Some(false)
+            && above.cells.iter().filter(|cell| !cell.is_empty()).count() > 1
+            && numeric.iter().any(|&column| above.form(column) != Form::Gap)
+            && is_header(above, &numeric) == Some(true)
+        {
+            let fits = above.cells.len() >= width && above.extent() <= width;
+            if fits && (options.header || !above.raw.starts_with("# ")) {
+                full -= 1;
+            } else if options.header {
+                let line = text.line_at(row.offset)?;
+                bail!(
+                    "line {line} looks like data, but the line above it does not have its {width} cells; give that \
+                     line a name for each column, or give --skip {} if line {line} is the header",
+                    line - 1
+                );
+            }
+        }
 
         let has_header = match (options.header, options.no_header, is_header(&rows[full], &numeric)) {
             (true, ..) => true,
@@ -106,7 +127,12 @@ impl Layout {
             });
         }
         // Without a header, a row that is not full may be data with gaps, and must not pass for a title.
-        let is_data = |row: &Row| row.cells.len() >= width && (0..width).any(|column| row.form(column).is_number());
+        let has_number = |row: &Row| (0..width).any(|column| row.form(column).is_number());
+        let could_be_data = |row: &Row| numeric.iter().all(|&column| row.form(column) != Form::Text);
+        let is_data = |row: &Row| {
+            row.cells.len() >= width
+                && (has_number(row) || (options.no_header && could_be_data(row) && !row.raw.starts_with("# ")))
+        };
         let first = rows[..full].iter().position(is_data).unwrap_or(full);
         let width = rows[first..].iter().map(Row::extent).max().unwrap_or(0).min(rows[first].cells.len());
         let splits_decimals = separator == b',' && width == 2 && body.iter().all(|row| Form::of(&row.raw).is_number());
@@ -136,8 +162,11 @@ fn is_header(row: &Row, numeric: &[usize]) -> Option<bool> {
         [0, 1] | [1, 2, ..] => !row.fills(0),
         _ => false,
     });
+    let gaps = numeric.iter().filter(|&&column| row.fills(column) && row.form(column) == Form::Gap).count();
     match (words, numbers.len()) {
         _ if counts => Some(true),
+        // One "Na" may be sodium.
+        (0, 0) if gaps > 1 => None,
         (_, 0) => Some(true),
         (0, _) => Some(false),
         (words, numbers) => (words > numbers).then_some(true),
@@ -182,13 +211,16 @@ fn sample(text: &Text, mut start: u64, separator: u8) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// The offset after the first `count` lines.
+/// The offset after the first `count` lines. The `\n` of a last `\r\n` is left, and reads as an empty row.
 fn after_lines(text: &Text, mut count: usize) -> Result<u64> {
-    let mut offset = 0;
+    let (mut offset, mut previous) = (0, 0);
     while count > 0 && offset < text.len {
-        for line in text.read(offset..offset + BLOCK)?.split_inclusive(|&byte| byte == b'\n').take(count) {
-            offset += line.len() as u64;
-            count -= usize::from(line.ends_with(b"\n"));
+        for byte in text.read(offset..offset + BLOCK)? {
+            count -= usize::from(ends_line(previous, byte));
+            (offset, previous) = (offset + 1, byte);
+            if count == 0 {
+                break;
+            }
         }
     }
     Ok(offset)

@@ -224,6 +224,8 @@ impl Table {
         // Semicolons come from places that write a decimal comma, and there a point may group thousands.
         let semicolons = self.layout.separator == b';';
         match (total(Form::Point), total(Form::Comma)) {
+            // A sheet's own numbers are written with a point, whatever its cells of text have.
+            (_, 1..) if self.origin().is_converted() && total(Form::EitherPoint) > 0 => Some(Decimal::Point),
             (0, 0) if total(Form::EitherComma) > 0 => semicolons.then_some(Decimal::Comma),
             (0, 0) if total(Form::EitherPoint) > 0 => (!semicolons).then_some(Decimal::Point),
             (points, commas) => Some(if commas > points { Decimal::Comma } else { Decimal::Point }),

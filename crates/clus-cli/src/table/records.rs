@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use csv::{ByteRecord, Reader, ReaderBuilder, StringRecord};
-use memchr::{memchr, memchr_iter, memchr2_iter};
+use memchr::{memchr, memchr_iter, memchr2, memchr2_iter};
 
 use super::text::{BLOCK, Text};
 use crate::formats::LONGEST_ROW;
@@ -50,9 +50,25 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Whether a quote that is never closed has swallowed the lines after it.
+    /// Whether a quote that is never closed has swallowed the lines after it, up to the end or to another stray quote.
     pub fn has_open_quote(&self) -> bool {
-        self.fields.is_some_and(|fields| fields.as_slice().contains('\n')) && self.raw.matches('"').count() % 2 == 1
+        let spans_lines = |text: &str| memchr2(b'\n', b'\r', text.as_bytes()).is_some();
+        if !self.fields.is_some_and(|fields| spans_lines(fields.as_slice())) {
+            return false;
+        }
+        let mut rest = self.raw;
+        loop {
+            let Some((quoted, after)) = rest.strip_prefix('"').map_or(Some(("", rest)), split_at_closing_quote) else {
+                return true;
+            };
+            let Some((tail, next)) = after.split_once(char::from(self.separator)) else {
+                return spans_lines(quoted) && !after.trim().is_empty();
+            };
+            if spans_lines(quoted) && !tail.trim().is_empty() {
+                return true;
+            }
+            rest = next;
+        }
     }
 
     /// The row as it was written, without the empty cells past `width`.
@@ -61,6 +77,17 @@ impl<'a> Record<'a> {
             return self.raw;
         }
         without_last(self.raw, self.width().saturating_sub(width), char::from(self.separator))
+    }
+}
+
+/// The text before and after the first quote that is not doubled.
+fn split_at_closing_quote(text: &str) -> Option<(&str, &str)> {
+    let mut quotes = memchr_iter(b'"', text.as_bytes()).peekable();
+    loop {
+        let at = quotes.next()?;
+        if quotes.next_if_eq(&(at + 1)).is_none() {
+            return Some((&text[..at], &text[at + 1..]));
+        }
     }
 }
 

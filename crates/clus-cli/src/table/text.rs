@@ -76,12 +76,17 @@ impl Text {
         for start in (0..offset).step_by(BLOCK as usize) {
             for byte in self.read(start..offset.min(start + BLOCK))? {
                 in_cell ^= byte == b'"' && self.origin.is_converted();
-                line += usize::from(!in_cell && (byte == b'\r' || (byte == b'\n' && previous != b'\r')));
+                line += usize::from(!in_cell && ends_line(previous, byte));
                 previous = byte;
             }
         }
         Ok(line)
     }
+}
+
+/// Whether `byte` is the first of a line end: `\n`, `\r\n` or `\r`.
+pub fn ends_line(previous: u8, byte: u8) -> bool {
+    byte == b'\r' || (byte == b'\n' && previous != b'\r')
 }
 
 fn is_utf8(file: &File) -> io::Result<bool> {

@@ -1,6 +1,6 @@
 //! The columns of a table with types, for Parquet. A Parquet input has its own; those of text follow from the cells.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -29,11 +29,19 @@ impl Table {
             return Ok(((*source.schema).clone(), Box::new(batches)));
         }
         let kinds = self.kinds()?;
-        let mut uses = HashMap::new();
+        let given: HashSet<_> = self.names(0..kinds.len()).into_iter().collect();
+        let mut suffixes = HashMap::new();
         let fields = kinds.iter().enumerate().map(|(column, kind)| {
             // Readers of Parquet find columns by name.
-            let earlier = *uses.entry(self.name(column)).and_modify(|count| *count += 1).or_insert(0);
-            let name = if earlier == 0 { self.name(column) } else { format!("{}.{earlier}", self.name(column)) };
+            let mut name = self.name(column);
+            if let Some(suffix) = suffixes.get_mut(&name) {
+                while given.contains(&name) {
+                    *suffix += 1;
+                    name = format!("{}.{suffix}", self.name(column));
+                }
+            } else {
+                suffixes.insert(name.clone(), 0usize);
+            }
             Field::new(name, [DataType::Int64, DataType::Float64, DataType::Utf8][*kind as usize].clone(), true)
         });
         let schema = Schema::new(fields.collect::<Vec<_>>());
@@ -63,7 +71,8 @@ impl Table {
 
     /// Codes such as `007` and `+4420`, and whole numbers past 64 bits, stay text.
     fn kind(&self, cell: &str) -> Kind {
-        let is_digits = !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_digit());
+        let unsigned = cell.strip_prefix(['-', '+']).unwrap_or(cell);
+        let is_digits = !unsigned.is_empty() && unsigned.bytes().all(|byte| byte.is_ascii_digit());
         match cell.parse::<i64>() {
             _ if matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]) => Kind::Text,
             Ok(_) if cell.starts_with('+') => Kind::Text,

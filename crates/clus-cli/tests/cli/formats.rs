@@ -89,6 +89,20 @@ fn text_becomes_parquet_without_loss() {
 }
 
 #[test]
+fn parquet_gets_distinct_names_and_every_digit() {
+    let table = batch(&written("kmeans - -k 1 --columns x", "out.parquet", "a,a,a.1,x\n-99999999999999999999,1,2,3\n"));
+    assert_eq!(table["a"].as_string::<i32>().value(0), "-99999999999999999999");
+    assert_eq!(["a.2", "a.1"].map(|name| table[name].as_primitive::<Int64Type>().value(0)), [1, 2]);
+}
+
+#[test]
+fn a_decimal_comma_in_text_does_not_rescale_the_numbers_of_a_sheet() {
+    let marks = include_bytes!("../data/marks.xlsx");
+    clus(RESULT, marks).is_refused_with(&["1,5", "decimal mark"]);
+    assert_eq!(clus("kmeans - -k 2 --columns x --json", marks).json()["inertia"], 0.78125);
+}
+
+#[test]
 fn results_are_written_as_arrays() {
     let read = |arguments, input| written(arguments, "out.npy", input);
     let labels = npyz::NpyFile::new(&read("kmeans - -k 2", SIZES)[..]).unwrap().into_vec::<i64>().unwrap();

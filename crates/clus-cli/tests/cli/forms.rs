@@ -118,3 +118,37 @@ fn blocks_never_split_a_row() {
         clus("kmeans - -k 2", table + "40001,last,O.5\n").is_refused_with(&[&line, "O.5"]);
     }
 }
+
+#[test]
+fn no_row_of_data_is_taken_for_a_header_or_a_title() {
+    for (header, options, columns) in [
+        ("name,,h", "", ["column2", "h"]),
+        ("name,,h", "--header", ["column2", "h"]),
+        ("name,w,", "", ["w", "column3"]),
+        ("# name,w,h", "--header", ["w", "h"]),
+        ("# name,w,h", "", ["column2", "column3"]),
+        ("w,h\nname,1,2", "--header --skip 1", ["1", "2"]),
+    ] {
+        let done = clus(&format!("{RESULT} {options}"), SIZES.replace("name,w,h", header)).json();
+        assert_eq!((&done["columns"], &done["sizes"]), (&serde_json::json!(columns), &serde_json::json!([3, 3])));
+    }
+    clus("kmeans - -k 2 --header", SIZES.replace("name,", "")).is_refused_with(&["line 2", "3 cells", "--skip 1"]);
+    clus("kmeans - -k 2", SIZES.replace("name,w,h", "Al,NA,NA")).is_refused_with(&["--no-header"]);
+    assert_eq!(clus("kmeans - -k 2 --no-header", SIZES.replace("name,w,h", "Al,,")).labels().len(), 7);
+    assert_eq!(clus("whispers - --edges --no-header", "a,\nb,c\nc,d\nd,b\n").labels(), ["0", "1", "1", "1"]);
+}
+
+#[test]
+fn skipping_and_quotes_work_with_any_line_end() {
+    let clean = clus(RESULT, SIZES).json();
+    for end in ["\n", "\r\n", "\r"] {
+        let titled = format!("a,b,c\n\n1,2,3\n{SIZES}").replace('\n', end);
+        assert_eq!(clus(&format!("{RESULT} --skip 3"), titled).json(), clean);
+        let noted = |second, third| format!("x,a,b\n1,p,q\n2,p,{second}\n8,p,{third}\n9,p,q\n").replace('\n', end);
+        for third in ["q", "\"q", "\"q\""] {
+            clus(RESULT, noted("\"open", third)).is_refused_with(&["line 3", "quote"]);
+        }
+        let sound = noted("\"two \"\"\nlines\" ", "q").replace("2,p", "2,5\" disk");
+        assert_eq!(clus(RESULT, sound).json()["sizes"], serde_json::json!([2, 2]));
+    }
+}

@@ -30,3 +30,8 @@ other = book.create_sheet("Other")
 for row in ["x", 1.5, 2.5, 9.5]:
     other.append([row])
 book.save(here / "sizes.xlsx")
+
+book = openpyxl.Workbook()
+for row in [["x", "y"], [1.125, "1,5"], [2.375, 2], [9.625, 3]]:
+    book.active.append(row)
+book.save(here / "marks.xlsx")
