@@ -14,6 +14,8 @@ const LEAST_WEIGHT: f64 = 1e-200;
 
 /// About the number of entries that is worth a thread.
 const BLOCK_ENTRIES: usize = 1 << 15;
+/// The complete rows that are summed at once.
+const TOGETHER: usize = 4;
 
 pub(in crate::spectral) struct Laplacian {
     pub rows: Adjacency,
@@ -21,10 +23,12 @@ pub(in crate::spectral) struct Laplacian {
     pub degrees: Vec<f64>,
     /// The diagonal of M.
     pub masses: Vec<f64>,
+    /// Whether each row holds all other nodes in order, as under an RBF affinity.
+    is_complete: bool,
 }
 
 impl Laplacian {
-    /// The problem with M = D, and the weight that now counts as 1.
+    /// The problem with M = D for rows that ascend, and the weight that now counts as 1.
     ///
     /// A node without edges gets the degree 1 and so the eigenvalue 1, which is the limit as a node's edges fade.
     pub fn normalised(mut rows: Adjacency) -> (Self, f64) {
@@ -39,12 +43,13 @@ impl Laplacian {
         });
         let Self { rows, mut degrees, .. } = Self::with_masses(rows, Vec::new());
         degrees.iter_mut().filter(|degree| **degree == 0.0).for_each(|degree| *degree = 1.0);
-        (Self { rows, masses: degrees.clone(), degrees }, unit)
+        let is_complete = rows.weights.len() == rows.len() * (rows.len() - 1);
+        (Self { rows, masses: degrees.clone(), degrees, is_complete }, unit)
     }
 
     pub fn with_masses(rows: Adjacency, masses: Vec<f64>) -> Self {
         let degrees = threads::tabulate(rows.len(), 1024, |node| rows.weights[rows.span(node)].iter().sum());
-        Self { degrees, rows, masses }
+        Self { degrees, rows, masses, is_complete: false }
     }
 
     pub fn len(&self) -> usize {
@@ -68,12 +73,40 @@ impl Laplacian {
 
     /// Sets each line of `out` to `finish` of the node and its line of L · `vectors`. `finish` must be inlined.
     pub(super) fn multiply(&self, vectors: &[Line], out: &mut [Line], finish: impl Fn(usize, Line) -> Line + Sync) {
-        let block = (BLOCK_ENTRIES * self.len() / self.cost().max(1)).max(1);
+        let block = (BLOCK_ENTRIES * self.len() / self.cost().max(1)).max(1).next_multiple_of(TOGETHER);
         out.chunks_mut(block).enumerate().par_each(|(at, out)| {
-            vectorized!(simd => for (node, out) in (at * block..).zip(out.iter_mut()) {
-                let (sum, own, degree) = (self.neighbour_sum(simd, node, vectors), vectors[node], self.degrees[node]);
+            let dense = if self.is_complete { out.len() / TOGETHER * TOGETHER } else { 0 };
+            self.complete_sums(at * block, vectors, &mut out[..dense]);
+            vectorized!(simd => for (place, (node, out)) in (at * block..).zip(out.iter_mut()).enumerate() {
+                let sum = if place < dense { *out } else { self.neighbour_sum(simd, node, vectors) };
+                let (own, degree) = (vectors[node], self.degrees[node]);
                 *out = finish(node, lanes(|lane| degree * own[lane] - sum[lane]));
             });
+        });
+    }
+
+    /// The weighted sums of complete rows from `first` on, which need no node numbers and share each line that they load.
+    fn complete_sums(&self, first: usize, vectors: &[Line], out: &mut [Line]) {
+        vectorized!(simd => for (first, out) in (first..).step_by(TOGETHER).zip(out.as_chunks_mut::<TOGETHER>().0) {
+            let rows: [&[f64]; TOGETHER] = std::array::from_fn(|at| &self.rows.weights[self.rows.span(first + at)]);
+            let mut sums = [f64x8::splat(simd, 0.0); TOGETHER];
+            // Past its own node, a row's weights are one place behind.
+            for (lines, start) in [(&vectors[..first], 0), (&vectors[first + TOGETHER..self.len()], first + TOGETHER - 1)] {
+                let rows = rows.map(#[inline(always)] |row| &row[start..][..lines.len()]);
+                for (other, line) in lines.iter().enumerate() {
+                    let line = f64x8::load_array_ref(simd, line);
+                    for at in 0..TOGETHER {
+                        sums[at] = line.mul_add(rows[at][other], sums[at]);
+                    }
+                }
+            }
+            for at in 0..TOGETHER {
+                for other in (0..TOGETHER).filter(|&other| other != at) {
+                    let weight = rows[at][first + other - usize::from(other > at)];
+                    sums[at] = f64x8::load_array_ref(simd, &vectors[first + other]).mul_add(weight, sums[at]);
+                }
+                out[at] = sums[at].into();
+            }
         });
     }
 
@@ -100,5 +133,21 @@ impl Laplacian {
             sum = f64x8::load_array_ref(simd, &vectors[other as usize]).mul_add(weight, sum);
         }
         sum.into()
+    }
+}
+
+#[test]
+fn complete_rows_give_the_plain_product() {
+    use crate::{Control, Edge};
+
+    for len in [2, 4, 7, 301] {
+        let row = |a: usize| (a + 1..len).map(move |b| Edge { a, b, weight: f64::from(1 << ((a * 7 + b) % 5)) });
+        let (laplacian, _) = Laplacian::normalised(Adjacency::scatter(len, len, row, &Control::new()).unwrap());
+        let vectors: Vec<Line> = (0..len).map(|node| lanes(|lane| ((node + 1) * (lane + 3) % 11) as f64)).collect();
+        let mut product = vectors.clone();
+        laplacian.multiply(&vectors, &mut product, |_, line| line);
+        let as_matrix = |lines: &[Line]| DMatrix::from_fn(len, lines[0].len(), |node, lane| lines[node][lane]);
+        assert!(laplacian.is_complete);
+        assert_eq!(as_matrix(&product), laplacian.to_dense(0.0) * as_matrix(&vectors));
     }
 }
