@@ -34,7 +34,7 @@ pub fn write_table(output: &Output, job: &Job, cells: &Cells, attributes: &[Stri
     };
     let places = headings(&job.names(), &["index", "low", "high"]);
     let header = [places, vec!["count".into()], headings(attributes, &["mean", "std", "min", "max"])].concat();
-    let (style, mut line) = (Style::of(&job.table), Vec::new());
+    let (style, mut line) = (Style::of_new(&job.table, output.format), Vec::new());
     output.write(|out| {
         let mut quoting = csv::WriterBuilder::new().delimiter(style.separator).from_writer(&mut *out);
         quoting.write_record(&header).map_err(io::Error::from)?;

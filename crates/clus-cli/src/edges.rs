@@ -95,7 +95,7 @@ impl Nodes {
         if !job.output.format.is_text() {
             return self.write_typed(job, report);
         }
-        let style = Style::of(&job.table);
+        let style = Style::of_new(&job.table, job.output.format);
         let mut writer = csv::WriterBuilder::new().delimiter(style.separator).from_writer(Vec::new());
         writer.write_record(["node", "cluster"].into_iter().chain(report.added.iter().map(|added| &*added.name)))?;
         for (node, name) in self.names.iter().enumerate() {

@@ -97,10 +97,8 @@ pub fn write_parquet(
 }
 
 fn write_text(out: &mut dyn Write, format: Format, table: &Table, added: &[Added], gaps: &Gaps) -> Result<()> {
-    let (layout, mut style, is_converted) = (&table.layout, Style::of(table), table.origin().is_converted());
-    if is_converted && format == Format::Tsv {
-        style.separator = b'\t';
-    }
+    let (layout, is_converted) = (&table.layout, table.origin().is_converted());
+    let style = if is_converted { Style::of_new(table, format) } else { Style::of(table) };
     let push_cells = |line: &mut Vec<u8>, cells: &mut dyn Iterator<Item = &str>| {
         for cell in cells.take(layout.names.len()) {
             push_cell(line, &as_text(cell));

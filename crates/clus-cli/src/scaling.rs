@@ -14,7 +14,7 @@ pub struct Scale {
 impl Scale {
     /// The scale of each column of `values`, whose rows may have weights. Gaps (NaN) do not count.
     pub fn of_columns(values: &[f64], dims: usize, weights: Option<&[f64]>) -> Vec<Self> {
-        const ROWS: usize = 1 << 12;
+        let rows = ((1 << 16) / dims).max(256);
         // Measuring in units of each column's largest value keeps the squares from overflowing or vanishing.
         let mut units = vec![f64::MIN_POSITIVE; dims];
         for row in values.chunks(dims) {
@@ -23,14 +23,14 @@ impl Scale {
         let measure = |(block, values): (usize, &[f64])| {
             let mut columns = vec![Moments::default(); dims];
             for (row, values) in values.chunks(dims).enumerate() {
-                let weight = weights.map_or(1.0, |weights| weights[block * ROWS + row]);
+                let weight = weights.map_or(1.0, |weights| weights[block * rows + row]);
                 for ((moments, value), unit) in columns.iter_mut().zip(values).zip(&units) {
                     moments.add(value / unit, if value.is_nan() { 0.0 } else { weight });
                 }
             }
             columns
         };
-        let parts: Vec<_> = values.par_chunks(ROWS * dims).enumerate().map(measure).collect();
+        let parts: Vec<_> = values.par_chunks(rows * dims).enumerate().map(measure).collect();
         let scale = |(column, unit): (usize, &f64)| {
             let mut whole = Moments::default();
             parts.iter().for_each(|part| whole.merge(&part[column]));

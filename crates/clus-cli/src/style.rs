@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::formats::Format;
 use crate::table::{Decimal, Table, is_gap};
 
 /// The marks with which numbers are written.
@@ -19,6 +20,12 @@ impl Style {
             separator,
             decimal: if table.decimal == Some(Decimal::Comma) && separator != b',' { b',' } else { b'.' },
         }
+    }
+
+    /// For a table that repeats no row of the input, and so can have tabs where the name of its file says so.
+    pub fn of_new(table: &Table, format: Format) -> Self {
+        let style = Self::of(table);
+        if format == Format::Tsv { Self { separator: b'\t', ..style } } else { style }
     }
 
     /// Appends a number with all its digits, or nothing for NaN.

@@ -83,8 +83,10 @@ fn write(job: &Job, targets: &[usize], block: &Block) -> Result<()> {
     if !job.json && !job.output.format.is_text() {
         return write_typed(job, targets, block);
     }
-    let (numbers, style) =
-        (job.row_numbers(), if job.json { Style { separator: b',', decimal: b'.' } } else { Style::of(&job.table) });
+    let (numbers, style) = (
+        job.row_numbers(),
+        if job.json { Style { separator: b',', decimal: b'.' } } else { Style::of_new(&job.table, job.output.format) },
+    );
     let render = |rows: &[usize]| -> Result<Vec<u8>> {
         let (mut distances, mut text) = (vec![0.0; rows.len() * targets.len()], Vec::new());
         job.check(block(rows, &mut distances))?;

@@ -76,7 +76,7 @@ pub fn run(Arguments { input, k, radius, from, metric, columns, output }: Argume
         let values = pairs.flat_map(|pair| [pair.row as f64, pair.neighbor as f64, pair.distance]);
         return formats::write_numbers(&job.output, &headings, &values.collect::<Vec<_>>());
     }
-    job.output.write(|out| write(out, pairs, Style::of(&job.table)))
+    job.output.write(|out| write(out, pairs, Style::of_new(&job.table, job.output.format)))
 }
 
 #[derive(Serialize)]

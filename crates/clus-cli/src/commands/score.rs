@@ -74,7 +74,9 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
         say(format!("Compared: {} with both labels. Noise counts as a group.", count(classes.len(), "row")));
         let table = Contingency::new(&classes, &clusters)?;
         if arguments.contingency {
-            return job.output.write(|out| write_table(out, &table, [&classes, &clusters], Style::of(&job.table)));
+            return job.output.write(|out| {
+                write_table(out, &table, [&classes, &clusters], Style::of_new(&job.table, job.output.format))
+            });
         }
         scores = job.run(|control| agreement(&table, control))?;
     }
@@ -86,7 +88,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     match (arguments.per_row, job.json) {
         (true, _) => Ok(()),
         (_, true) => job.output.write_json(&Map::from_iter(scores.iter().map(|it| (it.0.into(), Value::from(it.1))))),
-        _ => job.output.write(|out| write_scores(out, &scores, Style::of(&job.table))),
+        _ => job.output.write(|out| write_scores(out, &scores, Style::of_new(&job.table, job.output.format))),
     }
 }
 

@@ -104,6 +104,25 @@ impl Layout {
             }
         }
 
+        // Without numbers, nothing tells a header that leaves a column unnamed from a title.
+        if let [.., above, _] = &rows[..=full]
+            && numeric.is_empty()
+            && !options.no_header
+            && (2..=width).contains(&above.cells.iter().filter(|cell| !cell.is_empty()).count())
+            && above.extent() <= width
+            && above.cells.len() >= width
+            && !above.raw.starts_with("# ")
+        {
+            let line = text.line_at(above.offset)?;
+            ensure!(
+                options.header,
+                "line {line} could be a header, a title or data: {:?}; say which with --header, --skip {line} or \
+                 --no-header",
+                excerpt(&above.raw)
+            );
+            full -= 1;
+        }
+
         let has_header = match (options.header, options.no_header, is_header(&rows[full], &numeric)) {
             (true, ..) => true,
             (_, true, _) => false,

@@ -74,6 +74,14 @@ impl Table {
         }
         let known = if table.origin().is_typed() { Some(Decimal::Point) } else { options.decimal };
         table.decimal = known.or_else(|| table.likely_decimal());
+        let has_own_points = |survey: &Survey| survey.is_numeric() && survey.count(Form::EitherPoint) > 0;
+        ensure!(
+            !(known == Some(Decimal::Comma)
+                && table.origin().is_converted()
+                && table.surveys.iter().any(has_own_points)),
+            "--decimal comma would read the sheet's numbers with three decimals as thousands; leave it out, and turn \
+             any cells of text into numbers"
+        );
         Ok(table)
     }
 

@@ -99,6 +99,7 @@ fn parquet_gets_distinct_names_and_every_digit() {
 fn a_decimal_comma_in_text_does_not_rescale_the_numbers_of_a_sheet() {
     let marks = include_bytes!("../data/marks.xlsx");
     clus(RESULT, marks).is_refused_with(&["1,5", "decimal mark"]);
+    clus("kmeans - -k 2 --decimal comma", marks).is_refused_with(&["--decimal comma", "thousands"]);
     assert_eq!(clus("kmeans - -k 2 --columns x --json", marks).json()["inertia"], 0.78125);
 }
 

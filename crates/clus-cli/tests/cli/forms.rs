@@ -152,3 +152,10 @@ fn skipping_and_quotes_work_with_any_line_end() {
         assert_eq!(clus(RESULT, sound).json()["sizes"], serde_json::json!([2, 2]));
     }
 }
+
+#[test]
+fn a_partial_header_above_text_is_not_guessed_at() {
+    let (table, words) = ("a,,c\nx,p,cat\ny,q,cot\nz,r,dog\n", "hier - -k 2 --metric levenshtein --columns 3");
+    clus(words, table).is_refused_with(&["line 1", "--header", "--skip 1"]);
+    assert_eq!(clus(&format!("{words} --header"), table).labels(), ["0", "0", "1"]);
+}

@@ -29,3 +29,11 @@ fn new_rows_find_their_neighbours_among_the_stored() {
     let done = clus_in(folder.path(), "neighbors words.csv --from - -k 1 --metric levenshtein --json", "word\nample\n");
     assert_eq!(done.json(), serde_json::json!({"pairs": [{"row": 1, "neighbor": 3, "distance": 1.0}]}));
 }
+
+#[test]
+fn a_tsv_file_gets_tabs() {
+    let folder = tempfile::tempdir().unwrap();
+    crate::clus_in(folder.path(), "neighbors - -k 1 -o near.tsv", "x,y\n0,0\n3,4\n").text();
+    let written = std::fs::read_to_string(folder.path().join("near.tsv")).unwrap();
+    assert_eq!(written, "row\tneighbor\tdistance\n1\t2\t5\n2\t1\t5\n");
+}

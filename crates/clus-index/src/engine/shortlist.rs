@@ -4,6 +4,8 @@ use super::{LEAF, LaneLists, Lanes, Node, Ranks, Visitor, lanes_where, set_lanes
 
 /// Up to this k a list is kept sorted. A longer one is a heap of candidates that is cut down when it doubles.
 const MOST_SORTED: usize = 32;
+/// A shorter list changes too seldom to repay work in all lanes.
+const LEAST_IN_LANES: usize = 2;
 
 /// An item near a query. Candidates order by key, and then by row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,7 +72,7 @@ impl<'a> Shortlists<'a> {
 
     pub fn begin(&mut self, limits: [f64; LEAF], queries: usize) {
         self.is_crowded = limits[..queries].iter().filter(|&&limit| limit >= 0.0).count() > LEAF / 4;
-        if self.is_crowded && self.k <= MOST_SORTED {
+        if self.is_crowded && (LEAST_IN_LANES..=MOST_SORTED).contains(&self.k) {
             self.lanes.get_or_insert_with(|| LaneLists::new(self.k));
         }
         (0..queries).for_each(|query| self.restart(query, limits[query]));
