@@ -33,7 +33,7 @@ fn new_rows_find_their_neighbours_among_the_stored() {
 #[test]
 fn a_tsv_file_gets_tabs() {
     let folder = tempfile::tempdir().unwrap();
-    crate::clus_in(folder.path(), "neighbors - -k 1 -o near.tsv", "x,y\n0,0\n3,4\n").text();
-    let written = std::fs::read_to_string(folder.path().join("near.tsv")).unwrap();
+    clus_in(folder.path(), "neighbors - -k 1 -o near.tsv", "x,y\n0,0\n3,4\n").text();
+    let written = fs::read_to_string(folder.path().join("near.tsv")).unwrap();
     assert_eq!(written, "row\tneighbor\tdistance\n1\t2\t5\n2\t1\t5\n");
 }

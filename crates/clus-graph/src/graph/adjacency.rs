@@ -43,7 +43,7 @@ impl Adjacency {
     }
 
     /// Enters the edges of each of `parts` at both ends, in the order given. Loops and weights of 0 are left out.
-    pub(super) fn scatter<I: Iterator<Item = Edge>>(
+    pub(crate) fn scatter<I: Iterator<Item = Edge>>(
         nodes: usize,
         parts: usize,
         edges: impl Fn(usize) -> I,
