@@ -13,8 +13,7 @@ use clus_metric::engine::sketch::PANEL;
 pub const LEAF: usize = PANEL;
 
 /// Subtrees with more leaves than this are worth another thread.
-const PARALLEL_LEAVES: usize = 32;
-const AXES_AT_ONCE: usize = 32;
+const PARALLEL_LEAVES: usize = 128;
 
 /// A subtree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -161,20 +160,23 @@ impl<T: Copy + Into<f64> + Sync> Splitter<'_, T> {
 
     /// The axis of the largest variance over every `stride`th item, and its spread. `None` if those are all equal.
     fn widest_axis(&self, items: &[u64], stride: usize) -> Option<(usize, f64)> {
+        // Long rows take many axes at a time, so that the sums neither wait for each other nor fetch a row again.
+        if self.dims < 8 { self.widest_by::<1>(items, stride) } else { self.widest_by::<32>(items, stride) }
+    }
+
+    fn widest_by<const AXES: usize>(&self, items: &[u64], stride: usize) -> Option<(usize, f64)> {
         let count = items.len().div_ceil(stride) as f64;
         let (mut widest, mut largest) = (0, 0.0);
-        // Several axes at a time, so that the sums neither wait for each other nor fetch a row again.
-        for first in (0..self.dims).step_by(AXES_AT_ONCE) {
-            let part = |item: u64| &self.values[item as u32 as usize * self.dims..][first..self.dims];
-            let (mut sums, mut squares) = ([0.0; AXES_AT_ONCE], [0.0; AXES_AT_ONCE]);
-            let origin = part(items[0]);
-            let mut add = |row: &[T]| {
-                for (((sum, square), &value), &origin) in sums.iter_mut().zip(&mut squares).zip(row).zip(origin) {
-                    let gap = value.into() - origin.into();
-                    (*sum, *square) = (*sum + gap, *square + gap * gap);
+        for first in (0..self.dims).step_by(AXES) {
+            let len = if AXES == 1 { 1 } else { AXES.min(self.dims - first) };
+            let part = |item: u64| &self.values[item as u32 as usize * self.dims + first..][..len];
+            let (mut sums, mut squares, origin) = ([0.0; AXES], [0.0; AXES], part(items[0]));
+            for row in items.iter().step_by(stride).map(|&item| part(item)) {
+                for axis in 0..len {
+                    let gap = row[axis].into() - origin[axis].into();
+                    (sums[axis], squares[axis]) = (sums[axis] + gap, squares[axis] + gap * gap);
                 }
-            };
-            items.iter().step_by(stride).for_each(|&item| add(part(item)));
+            }
             for (axis, (sum, square)) in (first..).zip(sums.into_iter().zip(squares)) {
                 let scatter = square - sum / count * sum;
                 if scatter > largest {

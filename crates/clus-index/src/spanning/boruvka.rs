@@ -25,6 +25,8 @@ pub(super) fn links_and_cores(
     let mut forest = Forest::from_neighbours(&search, min_samples, curve, control)?;
     let cores = if min_samples > 1 { forest.cores.clone() } else { Vec::new() };
     forest.attach_copies(index);
+    forest.least_cores =
+        forest.cores.chunks(LEAF).map(|leaf| leaf.iter().copied().fold(f64::INFINITY, f64::min)).collect();
     let stage = control.stage("spanning tree", links);
     while forest.edges.len() < links {
         let before = forest.edges.len();
@@ -39,6 +41,8 @@ struct Forest {
     runs: Vec<Run>,
     /// Infinite for copies, which are attached at the start and take no further part.
     cores: Vec<f64>,
+    /// Per leaf.
+    least_cores: Vec<f64>,
     /// Components are numbered afresh in each round.
     components: Vec<u32>,
     sizes: Vec<u32>,
@@ -77,6 +81,7 @@ impl Forest {
         Ok(Self {
             runs,
             cores,
+            least_cores: Vec::new(),
             components: (0..len as u32).collect(),
             sizes: vec![1; len],
             edges: Vec::with_capacity(len),
@@ -107,9 +112,9 @@ impl Forest {
         let nodes = Node::summarise(
             components.len(),
             |slots| {
-                let (own, least_core) =
-                    (&components[slots.clone()], self.cores[slots].iter().copied().fold(f64::INFINITY, f64::min));
-                (if own.iter().all(|&component| component == own[0]) { own[0] } else { MIXED }, least_core)
+                let own = &components[slots.clone()];
+                let differences = own.iter().fold(0, |bits, &component| bits | (component ^ own[0]));
+                (if differences == 0 { own[0] } else { MIXED }, self.least_cores[slots.start / LEAF])
             },
             |a, b| (if a.0 == b.0 { a.0 } else { MIXED }, a.1.min(b.1)),
         );

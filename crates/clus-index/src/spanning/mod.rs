@@ -11,7 +11,7 @@ use self::stretched::Stretched;
 use crate::Index;
 
 /// An edge between two items.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Edge {
     /// The two items.
     pub ends: [usize; 2],
@@ -53,7 +53,7 @@ impl Index<'_> {
             weight: curve.distance(link.weight),
         };
         Ok(SpanningTree {
-            edges: links.iter().map(edge).collect(),
+            edges: threads::tabulate(links.len(), 1 << 14, |at| edge(&links[at])),
             core_distances: match min_samples {
                 1 => vec![0.0; rows.len()],
                 _ => self.by_row(&cores).into_iter().map(|core| curve.distance(core)).collect(),

@@ -62,6 +62,14 @@ impl Run {
         let mut recent = [(MIXED, 0.0); 64];
         let mut links = Vec::new();
         for (first, floors) in (self.first..).step_by(LEAF).zip(self.floors.chunks_mut(LEAF)) {
+            // Most leaves lie within one component, and too deep inside it to beat its edge.
+            let own = &seeker.components[first..][..floors.len()];
+            if own.iter().fold(0, |bits, &component| bits | (component ^ own[0])) == 0 {
+                let bound = best[own[0] as usize].weight;
+                if !floors.iter().fold(false, |any, &floor| any | (floor < bound)) {
+                    continue;
+                }
+            }
             let (mut limits, mut searching) = ([DONE; LEAF], 0);
             for (lane, &floor) in floors.iter().enumerate() {
                 let component = seeker.components[first + lane];
