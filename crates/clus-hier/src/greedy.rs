@@ -9,6 +9,7 @@ use std::collections::BinaryHeap;
 
 use clus_core::Result;
 use clus_core::threads;
+use clus_metric::engine::memory::prefetch;
 
 /// A cluster's neighbour, and the cost of merging with it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd)]
@@ -24,6 +25,9 @@ impl Nearest {
 /// Numbered clusters that can be searched and merged.
 pub(crate) trait Mergeable {
     fn nearest(&mut self, cluster: usize) -> Result<Nearest>;
+
+    /// Announces that a cluster may soon be searched from or merged.
+    fn prefetch(&self, _cluster: usize) {}
 
     /// The merged cluster keeps the number `kept`.
     fn merge(&mut self, kept: usize, gone: usize, cost: f64) -> Result<()>;
@@ -56,6 +60,12 @@ pub(crate) fn merge_greedily(clusters: &mut impl Mergeable, nearest: &[Nearest],
     while (time as usize) < merges {
         let from_first = first.pop_if(|first| later.peek().is_none_or(|later| *first < later.0));
         let mut top = from_first.or_else(|| later.pop().map(|entry| entry.0)).expect("every cluster has an entry");
+        // Pairs come in order of cost, and so from all over memory.
+        let coming = if from_first.is_some() { first.iter().rev().nth(3) } else { later.peek().map(|entry| &entry.0) };
+        if let Some(cluster) = coming.map(|entry| entry.cluster as usize) {
+            prefetch(&changed_at[cluster..cluster]);
+            clusters.prefetch(cluster);
+        }
         if changed_at[top.cluster as usize] > top.time {
             continue;
         }

@@ -2,6 +2,7 @@
 
 use clus_core::{AnyPoints, Control, Geometry, Result};
 use clus_index::engine::{BoxTree, LEAF, Lanes, Node, Visitor};
+use clus_metric::engine::memory::prefetch;
 use clus_metric::vectorized;
 
 use super::finder::Finder;
@@ -12,6 +13,8 @@ use crate::greedy::{Mergeable, Nearest, merge_greedily};
 /// A row of a large matrix takes about as long as a scan of this many coordinates for each cluster.
 const ROW_COORDINATES: usize = 14;
 const PROBES: usize = 32;
+/// With more, a search reads far more than can be foreseen.
+const MOST_PREFETCHED_DIMS: usize = 4;
 
 impl Clusters<'_> {
     /// Whether a tree of the centres leaves so little to scan that its searches are faster than a matrix.
@@ -81,6 +84,15 @@ impl Mergeable for Merger<'_, '_, '_> {
         let start = (clusters.centre(own), Some(own / LEAF));
         vectorized!(simd => tree.visit_alone(simd, geometry.norm, start, f64::INFINITY, &mut finder));
         Ok(finder.nearest[0])
+    }
+
+    fn prefetch(&self, cluster: usize) {
+        if let Some((_, tree)) = self.geometry.as_ref().filter(|_| self.clusters.dims <= MOST_PREFETCHED_DIMS) {
+            prefetch(self.clusters.centre(cluster));
+            prefetch(&self.clusters.sizes[cluster..cluster]);
+            prefetch(&self.clusters.names[cluster..cluster]);
+            tree.prefetch_around(cluster);
+        }
     }
 
     fn merge(&mut self, kept: usize, gone: usize, cost: f64) -> Result<()> {

@@ -2,6 +2,8 @@
 //!
 //! Boxes only ever grow, so the tree stays right but gets slower; its user rebuilds it as it thins.
 
+use clus_metric::engine::memory::prefetch;
+
 use super::{BoxTree, LEAF};
 
 impl BoxTree {
@@ -19,6 +21,15 @@ impl BoxTree {
                 (*low, *high) = (low.min(value), high.max(value));
             }
         }
+    }
+
+    /// Announces a search or a change at a slot.
+    #[inline]
+    pub fn prefetch_around(&self, slot: usize) {
+        // A leaf's id is twice its number plus its left turns, and the boxes of the nearest leaves lie beside its own.
+        let [first, end] = [2, 16].map(|turns| ((2 * (slot / LEAF) + turns) * self.dims).min(self.boxes.len()));
+        prefetch(&self.boxes[first..end]);
+        prefetch(self.leaf(slot / LEAF));
     }
 
     /// Empties a slot.
